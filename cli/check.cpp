@@ -3,6 +3,7 @@
 
 #include "command/check.hpp"
 #include "output/sarif.hpp"
+#include "support/files/system.hpp"
 #include "support/text.hpp"
 
 #include <warpfit/check.hpp>
@@ -12,11 +13,6 @@
 namespace warpfit::cli {
 namespace {
 
-std::filesystem::path resolved(const std::string& path) {
-  std::error_code error;
-  return std::filesystem::weakly_canonical(std::filesystem::absolute(path, error), error);
-}
-
 detail::PendingUpdate checked(const Arguments& arguments) {
   CheckOptions options = detail::check_options(arguments.request);
   const std::string& baseline = arguments.named().baseline;
@@ -24,7 +20,8 @@ detail::PendingUpdate checked(const Arguments& arguments) {
     if (baseline.empty()) {
       throw Error("--update-baseline needs --baseline FILE, the file to write");
     }
-    if (!arguments.output.empty() && resolved(arguments.output) == resolved(baseline)) {
+    if (!arguments.output.empty() &&
+        detail::resolved(arguments.output) == detail::resolved(baseline)) {
       throw Error("-o: " + detail::in_quotes(arguments.output) + " is also the baseline");
     }
     return detail::prepare_update(arguments.inputs(), baseline, options);

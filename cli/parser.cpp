@@ -12,6 +12,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 
 namespace warpfit::cli {
 namespace {
@@ -26,16 +27,37 @@ std::vector<Flag> all_flags(const Command& command) {
   return flags;
 }
 
+/// What other tools call some of the flags.
+constexpr auto other_names =
+    std::to_array<std::pair<std::string_view, std::string_view>>({{"smem", "shared"},
+                                                                  {"lds", "shared"},
+                                                                  {"regs", "registers"},
+                                                                  {"threads", "block"},
+                                                                  {"arch", "gpu"},
+                                                                  {"device", "gpu"},
+                                                                  {"json", "format json"},
+                                                                  {"csv", "format csv"},
+                                                                  {"html", "format html"}});
+
 [[noreturn]] void throw_unknown_flag(const Command& command, std::string_view word) {
   std::vector<std::string> names;
   for (const Flag& flag : all_flags(command)) {
     names.push_back("--" + std::string(flag.name));
   }
   word = word.substr(0, word.find('='));
-  const auto near = detail::near_matches(word, names, 1);
-  throw Error(fmt::format("{} has no option {}; {}", command.name, in_quotes(word),
-                          near.empty() ? fmt::format("see `warpfit {} --help`", command.name)
-                                       : "did you mean " + names[near.front()] + "?"));
+  std::string hint = fmt::format("see `warpfit {} --help`", command.name);
+  if (command.passes_on && !word.starts_with("--")) {
+    hint = "the compiler's flags go after --";
+  } else if (const auto near = detail::near_matches(word, names, 1); !near.empty()) {
+    hint = "did you mean " + names[near.front()] + "?";
+  }
+  for (const auto& [other, ours] : other_names) {
+    if (word == "--" + std::string(other) &&
+        std::ranges::count(names, fmt::format("--{}", detail::split(ours, ' ').front())) > 0) {
+      hint = fmt::format("did you mean --{}?", ours);
+    }
+  }
+  throw Error(fmt::format("{} has no option {}; {}", command.name, in_quotes(word), hint));
 }
 
 void count_operands(const Arguments& arguments) {
@@ -45,8 +67,9 @@ void count_operands(const Arguments& arguments) {
         fmt::format("{0} needs {1}; see `warpfit {0} --help`", command.name, command.operands));
   }
   if (arguments.operands.size() > command.most_operands) {
-    throw Error(fmt::format("{0} does not expect {1}; see `warpfit {0} --help`", command.name,
-                            in_quotes(arguments.operands[command.most_operands])));
+    throw Error(fmt::format(
+        "{0} does not expect {1}; quote a value that has spaces, or see `warpfit {0} --help`",
+        command.name, in_quotes(arguments.operands[command.most_operands])));
   }
 }
 

@@ -2,8 +2,10 @@
 #include "command.hpp"
 #include "console.hpp"
 
+#include "core/diagnostics.hpp"
 #include "core/enum_names.hpp"
 #include "support/files/input_watch.hpp"
+#include "support/files/system.hpp"
 #include "support/numbers.hpp"
 #include "support/output_file.hpp"
 #include "support/text.hpp"
@@ -26,13 +28,8 @@ using namespace detail;
 /// Past this many, a broken folder's messages would bury the result.
 constexpr Count most_messages = 40;
 
-std::string environment(const char* name) {
-  const char* value = std::getenv(name);
-  return value == nullptr ? "" : value;
-}
-
 std::optional<int> terminal_width(bool on_terminal) {
-  const std::string columns = environment("COLUMNS");
+  const std::string_view columns = environment("COLUMNS");
   if (!columns.empty() && columns.find_first_not_of("0123456789") == std::string::npos) {
     return parse_int(columns);
   }
@@ -45,12 +42,8 @@ std::optional<int> terminal_width(bool on_terminal) {
 
 /// Whether `target` is code in `folder`, which a scan may have passed over as an intermediate.
 bool holds_code_at(const std::string& folder, const std::string& target) {
-  std::error_code error;
-  const std::filesystem::path top = std::filesystem::canonical(folder, error);
-  const std::filesystem::path file = std::filesystem::canonical(target, error);
   const Input input{target, std::nullopt};
-  return !top.empty() && std::ranges::mismatch(top, file).in1 == top.end() &&
-         !scan({&input, 1}).units.empty();
+  return is_inside(folder, target) && !scan({&input, 1}).units.empty();
 }
 
 void refuse_to_overwrite_input(const Arguments& arguments) {
@@ -103,8 +96,7 @@ void show(const Arguments& arguments, const std::vector<Diagnostic>& diagnostics
     for (const Diagnostic& diagnostic : diagnostics) {
       if (diagnostic.severity == severity && (!in_output || severity != Severity::note) &&
           ++count <= most_messages) {
-        complain(name_of(severity),
-                 (diagnostic.file.empty() ? "" : diagnostic.file + ": ") + diagnostic.message);
+        complain(name_of(severity), text_of(diagnostic));
       }
     }
     if (count > most_messages) {

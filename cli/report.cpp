@@ -3,6 +3,9 @@
 
 #include "plan/row_order.hpp"
 #include "support/numbers.hpp"
+#include "support/text.hpp"
+
+#include <unistd.h>
 
 #include <algorithm>
 
@@ -23,6 +26,11 @@ Outcome run_report(const Arguments& arguments) {
 }
 
 Outcome run_explain(const Arguments& arguments) {
+  if (const std::string& last = arguments.operands.back();
+      arguments.operands.size() > 1 && last != "-" &&
+      last.find_first_of("./") == std::string::npos && ::access(last.c_str(), F_OK) != 0) {
+    throw Error(detail::in_quotes(last) + " is no file; to name a kernel, put --kernel before it");
+  }
   Report result = report(arguments.inputs(), detail::report_options(arguments.request));
   const auto any_plan = [&](std::optional<bool> launchable) {
     return std::ranges::any_of(result.plans,

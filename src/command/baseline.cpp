@@ -1,25 +1,18 @@
-// A baseline is a saved report made to live in a repository: one kernel to a line, sorted, and
-// without whatever would change a line when the kernel has not changed for better or worse (code
-// sizes, demangled names, diagnostics, the build's folder, and the hashes in names).
+// Updating a baseline: all or nothing, and only from a build that passes.
+#include "output/baseline.hpp"
 #include "command/check.hpp"
 #include "compare/departures.hpp"
 #include "compare/launches.hpp"
 #include "core/diagnostics.hpp"
-#include "core/kernel_fields.hpp"
 #include "core/stable_name.hpp"
-#include "output/json_writer.hpp"
 #include "plan/planner.hpp"
 #include "read/saved_report.hpp"
 #include "support/files/folder_lock.hpp"
-#include "support/limits.hpp"
-#include "support/numbers.hpp"
 #include "support/output_file.hpp"
 #include "support/text.hpp"
-#include "vendor/backend.hpp"
 
 #include <warpfit/check.hpp>
 
-#include <fmt/core.h>
 #include <sys/stat.h>
 
 #include <algorithm>
@@ -32,86 +25,6 @@ namespace warpfit {
 namespace {
 
 using namespace detail;
-
-template <class Row, class T>
-std::string text_of(const Row& field, const T& item) {
-  JsonWriter value;
-  field.write(item, value);
-  return std::move(value.buffer());
-}
-
-/// An absent member reads as null, or as false where it cannot be null.
-template <class Table, class T>
-void write_unless_implied(const Table& fields, const T& item, JsonWriter& json) {
-  for (const auto& field : fields) {
-    const std::string text = text_of(field, item);
-    const bool required = field.name == "arch" || field.name == "registers";
-    const bool implied =
-        text == "null" || (text == "false" && field.name != "cu_mode") ||
-        ((field.name == "origin" || field.name == "vendor") && text == text_of(field, T{}));
-    if (required || !implied) {
-      json.key(field.name);
-      field.write(item, json);
-    }
-  }
-}
-
-/// A kernel's line, and what it is sorted by.
-struct Line {
-  std::string name; ///< The stable one.
-  std::string arch;
-  std::string text;
-};
-
-void write_launch(const SavedLaunch& launch, JsonWriter& json) {
-  const auto write_known = [&](std::string_view name, const auto& value) {
-    if (value) {
-      json.member(name, *value);
-    }
-  };
-  if (launch.settings) {
-    json.key("launch");
-    json.object([&] {
-      for (const auto& [key, text] : *launch.settings) {
-        json.key(key);
-        if (text.empty()) {
-          json.boolean(true);
-        } else if (text.find_first_not_of("0123456789") == std::string::npos) {
-          json.integer(parse_count(text));
-        } else {
-          json.text(text);
-        }
-      }
-    });
-  }
-  write_known("block_size", launch.block_size);
-  if (!launch.block_size_source.empty()) {
-    json.member("block_size_source", launch.block_size_source);
-  }
-  write_known("dynamic_shared_bytes", launch.dynamic_shared_bytes);
-  write_known("blocks_per_sm", launch.blocks_per_sm);
-  write_known("occupancy", launch.occupancy);
-  if (!launch.cannot_launch_on.empty()) {
-    json.member("cannot_launch_on", launch.cannot_launch_on);
-  }
-}
-
-Line line_of(const Kernel& kernel, const SavedLaunch& launch) {
-  JsonWriter json;
-  json.object([&] {
-    json.member("name", kernel.name);
-    if (!launch.gpu.empty()) {
-      json.member("gpu", launch.gpu);
-    }
-    json.member("file", kernel.file);
-    if (!kernel.toolkit.empty()) {
-      json.member("toolkit", kernel.toolkit);
-    }
-    write_unless_implied(resource_fields(), kernel, json);
-    write_launch(launch, json);
-  });
-  return {comparable_name(kernel.name), kernel.arch, std::move(json.buffer())};
-}
 
 /// Each kernel's launch and result. `accepted` has the launches that fail.
 std::vector<SavedLaunch> launches_of(const Build& build, const ReportOptions& options,
@@ -145,32 +58,6 @@ std::vector<SavedLaunch> launches_of(const Build& build, const ReportOptions& op
     }
   }
   return saved;
-}
-
-void write_lines(std::vector<Line> lines, const std::string& path, OutputFile& file) {
-  std::ranges::sort(lines, [](const Line& a, const Line& b) {
-    if (a.name != b.name) {
-      return a.name < b.name;
-    }
-    return a.arch != b.arch ? arch_less(a.arch, b.arch) : a.text < b.text;
-  });
-  std::uint64_t size = 0;
-  JsonWriter json(
-      [&](std::string_view text) {
-        if (size += text.size(); size > limits::report_bytes) {
-          throw Error(fmt::format("{}: not updated: a baseline may be at most {} GiB; keep one for "
-                                  "each library",
-                                  path, limits::report_bytes / limits::gib));
-        }
-        file.write(text);
-      },
-      2);
-  json.begin_document();
-  json.scan_status(true, {});
-  json.key("kernels");
-  json.list(lines, [&](const Line& line) { json.raw(line.text); });
-  json.end_document();
-  file.flush();
 }
 
 /// Throws unless `path` may be replaced. Returns whether there is a file to replace.
@@ -260,8 +147,8 @@ const SavedLaunch& launch_in(const Build& saved, const Kernel& kernel) {
   return saved.saved_launches.at(kernel.entry);
 }
 
-void count_changes(const Build& saved, const Build& build, const std::vector<Line>& lines, int jobs,
-                   Check& result) {
+void count_changes(const Build& saved, const Build& build, const std::vector<BaselineLine>& lines,
+                   int jobs, Check& result) {
   const Pairing pairing = pair_kernels(saved, build, jobs);
   result.added = pairing.added.size();
   result.removed = pairing.removed.size();
@@ -277,19 +164,20 @@ void count_changes(const Build& saved, const Build& build, const std::vector<Lin
         launch.blocks_per_sm == later.blocks_per_sm) {
       launch = later;
     }
-    result.changed += line_of(was, launch).text != lines[pair.after].text ? 1U : 0U;
+    result.changed += baseline_line(was, launch).text != lines[pair.after].text ? 1U : 0U;
   }
 }
 
 /// The lines of `build`, and those of the file at `path`, if it `exists`, that the filter leaves.
-std::vector<Line> merged_lines(Build build, std::span<const Input> inputs, const std::string& path,
-                               bool exists, const ReportOptions& options, Check& result) {
+std::vector<BaselineLine> merged_lines(Build build, std::span<const Input> inputs,
+                                       const std::string& path, bool exists,
+                                       const ReportOptions& options, Check& result) {
   build.saved_launches = launches_of(build, options, result.excused);
   make_portable(build, inputs);
-  std::vector<Line> lines;
+  std::vector<BaselineLine> lines;
   lines.reserve(build.kernels.size());
   for (std::size_t row = 0; row < build.kernels.size(); ++row) {
-    lines.push_back(line_of(build.kernels[row], build.saved_launches[row]));
+    lines.push_back(baseline_line(build.kernels[row], build.saved_launches[row]));
   }
   const std::vector<Input> file{{path, std::nullopt}};
   Build saved = exists ? load_build({file, true}, options, Purpose::comparison) : Build{};
@@ -299,7 +187,7 @@ std::vector<Line> merged_lines(Build build, std::span<const Input> inputs, const
     result.complete = is_complete(result.diagnostics);
   }
   for (const Kernel& kernel : saved.left_out.kernels) {
-    lines.push_back(line_of(kernel, launch_in(saved, kernel)));
+    lines.push_back(baseline_line(kernel, launch_in(saved, kernel)));
   }
   return lines;
 }
@@ -339,7 +227,7 @@ PendingUpdate detail::prepare_update(std::span<const Input> inputs, const std::s
     }
     auto lines = merged_lines(std::move(build), inputs, path, exists, options.report, result);
     if (result.complete) {
-      write_lines(std::move(lines), path, replacement->file);
+      write_baseline(std::move(lines), path, replacement->file);
       result.baseline_updated = true;
       update.commit = [replacement] { replacement->file.commit(); };
       return update;

@@ -6,6 +6,8 @@
 #include "load/build.hpp"
 #include "load/idle_rules.hpp"
 #include "load/libraries.hpp"
+#include "read/input.hpp"
+#include "support/files/system.hpp"
 #include "support/text.hpp"
 
 #include <warpfit/config.hpp>
@@ -80,16 +82,13 @@ void warn_of_provisional(const Build& build, Check& result) {
 bool reads_too(const Input& outer, const Input& inner) {
   namespace fs = std::filesystem;
   std::error_code error;
-  if (outer.bytes || inner.bytes || outer.path == "-" || inner.path == "-") {
+  if (!is_on_disk(outer) || !is_on_disk(inner)) {
     return false;
   }
   if (!fs::is_directory(outer.path, error)) {
     return fs::equivalent(outer.path, inner.path, error);
   }
-  const fs::path folder = fs::canonical(outer.path, error);
-  const fs::path path = fs::canonical(inner.path, error);
-  return !path.empty() && std::ranges::mismatch(folder, path).in1 == folder.end() &&
-         !BuildSource({&inner, 1}, true).has_reports();
+  return is_inside(outer.path, inner.path) && !BuildSource({&inner, 1}, true).has_reports();
 }
 
 /// Such a baseline follows the build, so nothing could ever be worse than it.

@@ -4,6 +4,7 @@
 #include "load/profile/listed.hpp"
 #include "load/selection.hpp"
 #include "plan/planner.hpp"
+#include "support/lists.hpp"
 #include "support/numbers.hpp"
 #include "vendor/backend.hpp"
 
@@ -17,6 +18,9 @@
 namespace warpfit {
 namespace detail {
 namespace {
+
+/// What a compiler may give a kernel that has no launch bound.
+constexpr int most_registers = 255;
 
 bool names_gpus(const FitsOptions& options) {
   return !options.gpus.empty() || (options.config && !options.config->gpus().empty());
@@ -97,20 +101,38 @@ bool fails_for_certain(const Plan& plan) {
 
 void check_launches(const std::vector<const Kernel*>& kernels, const ReportOptions& options,
                     GpuFit& fit, Fits& result) {
-  constexpr std::string_view assumed = "dynamic_shared_bytes";
+  std::vector<const Kernel*> undecided;
   PlanCache plans;
   for (const Kernel* kernel : kernels) {
     KernelResources resources = as_built_for(*kernel, fit.gpu);
     // Unknown registers are taken at their least, so that a failure does not depend on them.
     resources.registers = resources.registers.value_or(1);
     const auto plan = plans.plan(resources, &fit.gpu, layers_for(options, *kernel));
-    if (result.assumptions.empty() && std::ranges::count(plan->assumptions, assumed) != 0) {
-      result.assumptions.push_back(assumed);
+    if (rests_on(*plan, {"dynamic_shared_bytes"})) {
+      add_once(result.assumptions, "dynamic_shared_bytes");
+    }
+    if (assumes_opt_in(*plan)) {
+      add_once(result.assumptions, "opt_in");
+    }
+    if (!kernel->registers && plan->launchable() == true && !is_chosen(plan->block_size_source) &&
+        !kernel->launch_bound && !kernel->required_block_dims) {
+      KernelResources greedy = resources;
+      greedy.registers = most_registers;
+      if (!plans.plan(greedy, &fit.gpu, layers_for(options, *kernel))->problems.empty()) {
+        undecided.push_back(kernel);
+      }
     }
     if (fails_for_certain(*plan)) {
       fit.unlaunchable.push_back({*kernel, *plan});
       fit.unlaunchable.back().kernel.static_shared_bytes = resources.static_shared_bytes;
     }
+  }
+  if (!undecided.empty()) {
+    result.diagnostics.push_back({Severity::error, "unknown_registers", undecided.front()->file,
+                                  "whether " + some_kernels(undecided.size(), *undecided.front()) +
+                                      " can launch on " + fit.gpu.name +
+                                      " at that block size depends on registers that are not "
+                                      "known; warpfit report --gpu compiles PTX and says"});
   }
   add_diagnostics(result.diagnostics, plans.unchecked().diagnostics(Severity::error));
 }

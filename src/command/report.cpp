@@ -8,6 +8,7 @@
 #include "plan/planner.hpp"
 #include "plan/row_order.hpp"
 #include "support/numbers.hpp"
+#include "support/parallel.hpp"
 
 #include <fmt/core.h>
 
@@ -21,16 +22,31 @@ namespace {
 
 using namespace detail;
 
+/// Kernels that can share a plan have the same registers, and so go to the same thread.
 void plan_rows(Report& report) {
-  PlanCache planner;
-  report.plans.reserve(report.kernels.size());
-  for (std::size_t row = 0; row < report.kernels.size(); ++row) {
-    const Kernel& kernel = report.kernels[row];
-    const auto gpu = report.gpu_of.empty() ? std::nullopt : std::optional(report.gpu_of[row]);
-    report.plans.push_back(
-        planner.plan(kernel, gpu_at(report.options, gpu), layers_for(report.options, kernel)));
+  const std::size_t rows = report.kernels.size();
+  const int jobs = report.options.scan.jobs;
+  std::vector<UncheckedTally> tallies(
+      std::clamp<std::size_t>(rows / batch_size, 1, static_cast<std::size_t>(thread_count(jobs))));
+  report.plans.resize(rows);
+  parallel_for(tallies.size(), jobs, [&](std::size_t share) {
+    PlanCache planner;
+    for (std::size_t row = 0; row < rows; ++row) {
+      const Kernel& kernel = report.kernels[row];
+      const auto registers = static_cast<std::size_t>(kernel.registers.value_or(0));
+      if ((registers + (registers / 2) + (registers / 8)) % tallies.size() == share) {
+        const auto gpu = report.gpu_of.empty() ? std::nullopt : std::optional(report.gpu_of[row]);
+        report.plans[row] =
+            planner.plan(kernel, gpu_at(report.options, gpu), layers_for(report.options, kernel));
+      }
+    }
+    tallies[share] = planner.unchecked();
+  });
+  UncheckedTally unchecked;
+  for (UncheckedTally& tally : tallies) {
+    unchecked.merge(tally);
   }
-  add_diagnostics(report.diagnostics, planner.unchecked().diagnostics(Severity::warning));
+  add_diagnostics(report.diagnostics, unchecked.diagnostics(Severity::warning));
 }
 
 void warn_of_unknowns(Report& report) {
@@ -54,6 +70,19 @@ void warn_of_unknowns(Report& report) {
         {Severity::warning, cause.first, "",
          fmt::format("no occupancy for {}: {}", counted(count, "kernel"), cause.second)});
   }
+}
+
+/// Whether the first `kept` rows would pass for all that it has of files, architectures or
+/// failures.
+bool hides_a_kind(const Report& report, std::size_t kept) {
+  for (std::size_t row = kept; row < report.kernels.size(); ++row) {
+    const Kernel& kernel = report.kernels[row];
+    if (kernel.arch != report.kernels.front().arch || kernel.file != report.kernels.front().file ||
+        !report.plans[row]->problems.empty()) {
+      return true;
+    }
+  }
+  return false;
 }
 
 void validate_report(const ReportOptions& options) {
@@ -86,11 +115,12 @@ Report report(std::span<const Input> inputs, const ReportOptions& options) {
   if (shortened || !options.sort.empty()) {
     auto rows = sorted_rows(result, options.sort.empty() ? "occupancy" : options.sort);
     keep_rows(result, rows);
-    if (shortened && (options.group || options.gpus.size() > 1)) {
-      result.uncut = std::make_shared<const Report>(result);
-    }
     rows.resize(std::min(rows.size(), static_cast<std::size_t>(options.top.value_or(unlimited))));
     std::iota(rows.begin(), rows.end(), 0);
+    if (shortened &&
+        (options.group || options.gpus.size() > 1 || hides_a_kind(result, rows.size()))) {
+      result.uncut = std::make_shared<const Report>(result);
+    }
     keep_rows(result, rows);
   }
   return result;

@@ -33,11 +33,12 @@ std::string movement(const SizeComparison& size, const Change& change) {
   return fmt::format("{} at {} threads", amount, grouped(now.block_size));
 }
 
-/// The block sizes, other than the headline's, at which occupancy moved in `direction`.
-Texts other_sizes(const Change& change, std::size_t headline, double direction) {
+/// The block sizes, other than the headline's, that `wanted` takes.
+template <class Wanted>
+Texts other_sizes(const Change& change, std::size_t headline, Wanted wanted) {
   Texts sizes;
   for (std::size_t i = 0; i < change.sizes.size(); ++i) {
-    if (i != headline && share_lost(change.sizes[i]) * direction > 0) {
+    if (i != headline && wanted(share_lost(change.sizes[i]))) {
       sizes.push_back(grouped(change.sizes[i].after.block_size));
     }
   }
@@ -46,10 +47,17 @@ Texts other_sizes(const Change& change, std::size_t headline, double direction) 
 
 std::string moved_text(const Change& change, std::size_t headline) {
   std::string text = movement(change.sizes[headline], change);
-  if (const Texts fewer = other_sizes(change, headline, 1); !fewer.empty()) {
+  if (const Texts fewer =
+          other_sizes(change, headline, [](double lost) { return lost > 0 && lost < 1; });
+      !fewer.empty()) {
     text += ", fewer too at " + listed(fewer);
   }
-  if (const Texts more = other_sizes(change, headline, -1); !more.empty()) {
+  if (const Texts none = other_sizes(change, headline, [](double lost) { return lost >= 1; });
+      !none.empty()) {
+    text += ", and none fit at " + listed(none, "or");
+  }
+  if (const Texts more = other_sizes(change, headline, [](double lost) { return lost < 0; });
+      !more.empty()) {
     text += share_lost(change.sizes[headline]) > 0 ? ", but more at " : ", more too at ";
     text += listed(more);
   }

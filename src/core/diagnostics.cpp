@@ -49,4 +49,8 @@ std::string some_kernels(std::size_t count, const Kernel& example) {
                      count > 1 ? "such as " : "", name);
 }
 
+std::string text_of(const Diagnostic& about) {
+  return (about.file.empty() ? "" : about.file + ": ") + about.message;
+}
+
 } // namespace warpfit::detail

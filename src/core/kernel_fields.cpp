@@ -267,7 +267,8 @@ constexpr auto identity_table = std::to_array<IdentityField>({
 
 /// Unrolled, so that each row's `get` is inlined: a library's every kernel comes through here.
 template <const auto& Table, std::size_t... Index>
-void mix_fields(const K& kernel, std::size_t& hash, std::index_sequence<Index...> /*rows*/) {
+[[gnu::flatten]] void mix_fields(const K& kernel, std::size_t& hash,
+                                 std::index_sequence<Index...> /*rows*/) {
   const auto mix = [&](Count number) {
     hash = ((hash ^ static_cast<std::size_t>(number)) * 0x01000193U) + (hash >> 17U);
   };

@@ -25,6 +25,16 @@ inline std::optional<int> registers_of(const KernelResources& kernel) {
 /// Spills per thread, also where the compiler counts them in registers.
 std::optional<Count> spilled_bytes(const KernelResources& kernel);
 
+/// The same, or else what it is known to spill at least.
+inline Count least_spilled(const KernelResources& kernel) {
+  return spilled_bytes(kernel).value_or(kernel.least_spill_bytes.value_or(0));
+}
+
+/// Whether it is known to spill.
+inline bool spills(const KernelResources& kernel) {
+  return least_spilled(kernel) > 0 || kernel.vgpr_spills > 0 || kernel.sgpr_spills > 0;
+}
+
 /// A value as a saved report holds it. `AnyObject` also stands for what no field can be.
 using SavedValue =
     std::variant<std::monostate, bool, Count, std::string, std::vector<Count>, AnyObject>;

@@ -2,6 +2,7 @@
 
 #include "core/shown_name.hpp"
 #include "support/demangle.hpp"
+#include "support/lists.hpp"
 #include "support/text.hpp"
 
 #include <warpfit/error.hpp>
@@ -37,11 +38,6 @@ RE2::Options quiet_options() {
   options.set_log_errors(false);
   options.set_never_capture(true);
   return options;
-}
-
-void sort_distinct(std::vector<int>& numbers) {
-  std::ranges::sort(numbers);
-  numbers.erase(std::ranges::unique(numbers).begin(), numbers.end());
 }
 
 } // namespace

@@ -2,6 +2,7 @@
 
 #include "support/demangle.hpp"
 #include "support/escape.hpp"
+#include "support/text.hpp"
 
 #include <warpfit/kernel.hpp>
 
@@ -40,6 +41,15 @@ std::string signature_of(std::string_view stored, std::string_view demangled) {
     at = end + anonymous.size();
   }
   return text;
+}
+
+std::string_view without_return_type(std::string_view demangled) {
+  const std::string_view bare = without_parameters(demangled);
+  const std::size_t start = after_return_type(bare);
+  // A kernel's return type is `void`, or a trait that gives it.
+  const bool has_one =
+      bare.starts_with("void ") || (bare.ends_with('>') && contains(bare.substr(0, start), "<"));
+  return demangled.substr(has_one ? start : 0);
 }
 
 std::string without_namespaces(std::string_view name) {

@@ -16,6 +16,9 @@ std::string signature_of(std::string_view stored);
 /// The same, for a caller that has the demangled name already.
 std::string signature_of(std::string_view stored, std::string_view demangled);
 
+/// For a name that any profiler wrote, which may also be a label with spaces in it.
+std::string_view without_return_type(std::string_view demangled);
+
 std::string without_namespaces(std::string_view name);
 
 /// Whether `label`, taken literally, is `name` or an abridgement of it.

@@ -30,7 +30,7 @@ std::map<LineKey, LineStores> stores_by_line(const Kernel& kernel) {
   for (const LocalMemorySite& site : kernel.local_memory) {
     if (site.kind == LocalMemoryKind::spill && site.line && site.store_bytes > 0) {
       const Count origin = site.file == kernel.source_file ? kernel.source_line.value_or(0) : 0;
-      const std::string_view name = std::string_view(site.file).substr(site.file.rfind('/') + 1);
+      const std::string_view name = last_parts(site.file, 1, "/");
       LineStores& line = lines[{name, *site.line - origin}];
       line = {&site, line.bytes + site.store_bytes};
     }

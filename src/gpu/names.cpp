@@ -6,6 +6,7 @@
 #include "gpu/names.hpp"
 
 #include "gpu/spelling.hpp"
+#include "support/lists.hpp"
 #include "support/numbers.hpp"
 #include "support/text.hpp"
 #include "vendor/backend.hpp"
@@ -76,8 +77,8 @@ Gpus gpus_with_key(std::string_view key, std::optional<Vendor> vendor) {
         gpus.clear();
         fullest = spelled;
       }
-      if (spelled == fullest && std::ranges::count(gpus, listed.gpu) == 0) {
-        gpus.push_back(listed.gpu);
+      if (spelled == fullest) {
+        add_once(gpus, listed.gpu);
       }
     }
   }
@@ -265,8 +266,8 @@ Gpus misspelt(const Spelling& spelling) {
     if (is_near || !model.empty()) {
       related.push_back(listed.gpu);
     }
-    if (is_near && std::ranges::count(near, listed.gpu) == 0) {
-      near.push_back(listed.gpu);
+    if (is_near) {
+      add_once(near, listed.gpu);
     }
   }
   return architectures_of(related).size() == 1 ? near : Gpus();

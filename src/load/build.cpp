@@ -7,6 +7,7 @@
 #include "load/profile/listed.hpp"
 #include "load/saved_rows.hpp"
 #include "load/source_files.hpp"
+#include "read/input.hpp"
 #include "read/saved_report.hpp"
 #include "support/bytes.hpp"
 #include "support/numbers.hpp"
@@ -69,16 +70,11 @@ BuildSource::BuildSource(std::span<const Input> inputs, bool takes_reports) {
 
 void BuildSource::add(const Input& input) {
   struct stat status = {};
-  const bool is_standard = !input.bytes && input.path == "-";
-  const bool on_disk = !input.bytes && !is_standard;
-  if (on_disk && (::stat(input.path.c_str(), &status) != 0 || S_ISDIR(status.st_mode))) {
+  if (is_on_disk(input) && (::stat(input.path.c_str(), &status) != 0 || S_ISDIR(status.st_mode))) {
     binaries_.push_back(input);
     return;
   }
-  Blob data = is_standard ? Blob::standard_input() : Blob();
-  if (!is_standard) {
-    data = on_disk ? Blob::open(input.path) : Blob::borrow(Bytes(*input.bytes));
-  }
+  Blob data = open_input(input);
   Buffer& scratch = scratch_.emplace_back();
   if (starts_like_json(data.peek(0, head_bytes, scratch).text())) {
     reports_.push_back({shown_name(input), std::move(data)});
@@ -162,10 +158,6 @@ std::vector<Diagnostic> diagnostics_of(const Build& before, const Build& after) 
                        [](const Diagnostic& about) { return about.severity != Severity::note; });
   add_diagnostics(all, after.diagnostics);
   return all;
-}
-
-std::string shown_name(const Input& input) {
-  return !input.bytes && input.path == "-" ? "<stdin>" : input.path;
 }
 
 std::string names_of(std::span<const Input> inputs) {

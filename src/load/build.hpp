@@ -100,8 +100,6 @@ const Gpu* gpu_at(const ReportOptions& options, std::optional<std::size_t> index
 /// Those of both builds, without the notes about the older one.
 std::vector<Diagnostic> diagnostics_of(const Build& before, const Build& after);
 
-/// Its path, or `<stdin>`.
-std::string shown_name(const Input& input);
 /// The inputs' paths, for a heading.
 std::string names_of(std::span<const Input> inputs);
 

@@ -1,5 +1,6 @@
 #include "output/findings.hpp"
 
+#include "core/diagnostics.hpp"
 #include "core/source_places.hpp"
 #include "output/short_names.hpp"
 #include "support/escape.hpp"
@@ -163,8 +164,7 @@ void write_diagnostics(const std::vector<Diagnostic>& diagnostics, Page& page) {
     Count count = 0;
     for (const Diagnostic& about : diagnostics) {
       if (about.severity == severity && ++count <= most_diagnostics) {
-        const std::string text = (about.file.empty() ? "" : about.file + ": ") + about.message;
-        page.item(capitalised(kind) + ": " + text.substr(0, 500));
+        page.item(capitalised(kind) + ": " + text_of(about).substr(0, 500));
       }
     }
     if (count > most_diagnostics) {

@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 #include <charconv>
 #include <cmath>
@@ -23,7 +24,9 @@ JsonWriter::JsonWriter(Out out, int open_depth) : out_(std::move(out)), open_dep
 
 void JsonWriter::null() { raw("null"); }
 
-void JsonWriter::boolean(bool value) { raw(value ? "true" : "false"); }
+void JsonWriter::boolean(bool value) {
+  raw(value ? std::string_view("true") : std::string_view("false"));
+}
 
 void JsonWriter::integer(Count value) {
   std::array<char, 24> digits{};
@@ -47,13 +50,16 @@ void JsonWriter::text(std::string_view value) {
 }
 
 void JsonWriter::key(std::string_view name) {
-  separate();
-  // Keys are most of a report, so the buffer grows once for all of `"name": `.
-  const std::size_t start = buffer_.size();
-  buffer_.append(name.size() + 4, '"');
-  name.copy(&buffer_[start + 1], name.size());
-  buffer_[buffer_.size() - 2] = ':';
-  buffer_.back() = ' ';
+  // Keys are most of a report, so one that follows on the same line is a single append.
+  std::array<char, 64> joined; // NOLINT(cppcoreguidelines-pro-type-member-init)
+  if (!first_ && (depth_ == 0 || depth_ > open_depth_) && name.size() + 6 <= joined.size()) {
+    auto* end = std::ranges::copy(std::string_view(", \""), joined.data()).out;
+    end = std::ranges::copy(std::string_view("\": "), std::ranges::copy(name, end).out).out;
+    buffer_.append(joined.data(), static_cast<std::size_t>(end - joined.data()));
+  } else {
+    separate();
+    buffer_.append(1, '"').append(name).append("\": ");
+  }
   after_key_ = true;
 }
 

@@ -57,4 +57,16 @@ private:
   bool after_key_ = false;
 };
 
+/// What `write` puts into a JSON writer.
+template <class Write>
+std::string json_text(const Write& write) {
+  thread_local std::string spare; // A buffer that has grown already.
+  JsonWriter json;
+  json.buffer().swap(spare);
+  json.buffer().clear();
+  write(json);
+  json.buffer().swap(spare);
+  return spare;
+}
+
 } // namespace warpfit::detail

@@ -75,6 +75,16 @@ void Table::drop_empty_columns() {
   }
 }
 
+void Table::drop_column(std::string_view title) {
+  const auto index = std::ranges::find(columns, title, &Column::title) - columns.begin();
+  if (index < std::ssize(columns)) {
+    columns.erase(columns.begin() + index);
+    for (auto& row : rows) {
+      row.erase(row.begin() + index);
+    }
+  }
+}
+
 std::string rest_text(Count count, std::string_view noun, std::string_view how) {
   return fmt::format(
       "{}; {}.",

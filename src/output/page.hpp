@@ -45,6 +45,8 @@ struct Table {
   [[nodiscard]] std::size_t width() const;
   /// Removes the columns in which every cell is empty.
   void drop_empty_columns();
+  /// Removes the column of that title, if there is one.
+  void drop_column(std::string_view title);
 };
 
 class Page {

@@ -41,6 +41,9 @@ std::string gpu_label(const Plan& plan) {
   return details.empty() ? name : fmt::format("{} ({})", name, join(details, ", "));
 }
 
+namespace {
+
+/// "cooperative grid not checked", or nothing.
 std::string caveat_marks(const Plan& plan) {
   std::vector<std::string> marks;
   marks.reserve(plan.caveats.size());
@@ -49,6 +52,8 @@ std::string caveat_marks(const Plan& plan) {
   }
   return join(marks, ", ");
 }
+
+} // namespace
 
 std::string error_text(const Problem& problem) {
   return problem.error + (problem.other_error.empty() ? "" : " or " + problem.other_error);
@@ -190,7 +195,7 @@ std::string spill_text(const Kernel& kernel) {
   if (registers > 0) {
     return counted(registers, "reg");
   }
-  return kernel.spill_bytes > 0 ? grouped(*kernel.spill_bytes) : "";
+  return spills(kernel) ? (kernel.spill_bytes ? "" : "≥") + grouped(least_spilled(kernel)) : "";
 }
 
 std::vector<std::string_view> assumptions_to_tell(const Plan& plan) {
@@ -215,6 +220,7 @@ std::string assumption_text(std::string_view assumption, Vendor vendor) {
       {"doubled_registers", "twice the {register}s that the profile shows"},
       {"rounded_shared_bytes", "that the profile's rounded {shared} is exact"},
       {"barriers", "one barrier"},
+      {"opt_in", "that the program opts in to large {shared}"},
       {"launch_bound", "no launch bound"},
       {"sgprs", "few SGPRs"},
       {"wave_size", "waves of 32"},

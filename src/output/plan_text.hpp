@@ -21,9 +21,6 @@ std::string figure_text(const std::optional<Number>& value);
 /// "H100 SXM (sm_90, 132 SMs)".
 std::string gpu_label(const Plan& plan);
 
-/// "cooperative grid not checked", or nothing.
-std::string caveat_marks(const Plan& plan);
-
 /// Its error, or both of them: "cudaErrorInvalidConfiguration or cudaErrorInvalidValue".
 std::string error_text(const Problem& problem);
 
@@ -64,7 +61,8 @@ std::string limit_text(const Plan& plan);
 /// What to bear in mind about a kernel's figures: "provisional, compiled here".
 std::string marks_of(const Kernel& kernel, const Plan& plan);
 
-/// Bytes, or on AMD registers; nothing when there are no spills or they are unknown.
+/// Bytes, "≥64" for a lower bound, or on AMD registers; nothing when there are no spills or they
+/// are unknown.
 std::string spill_text(const Kernel& kernel);
 
 /// Those of `Plan::assumptions` that a note under the figures should name.

@@ -2,6 +2,7 @@
 // its kernel's definition or, without line tables, at the file that was scanned.
 #include "output/sarif.hpp"
 
+#include "core/diagnostics.hpp"
 #include "core/stable_name.hpp"
 #include "output/fields.hpp"
 #include "output/json_writer.hpp"
@@ -161,7 +162,7 @@ private:
     objects("toolExecutionNotifications", notes, [&](const Diagnostic& about) {
       object("descriptor", [&] { text("id", about.code); });
       text("level", name_of(about.severity));
-      message("message", (about.file.empty() ? "" : about.file + ": ") + about.message);
+      message("message", text_of(about));
     });
   }
 

@@ -65,4 +65,16 @@ std::vector<Diagnostic> UncheckedTally::diagnostics(Severity severity) const {
   return all;
 }
 
+bool rests_on(const Plan& plan, std::initializer_list<std::string_view> names) {
+  return std::ranges::find_first_of(plan.assumptions, names) != plan.assumptions.end();
+}
+
+bool assumes_opt_in(const Plan& plan) {
+  // A recorded launch ran. Triton, which gives its kernels a required size, always opts in.
+  const BlockSizeSource source = plan.block_size_source;
+  return plan.launchable() == true && plan.occupancy->needs_opt_in &&
+         plan.dynamic_shared_bytes > 0 && source != BlockSizeSource::profile &&
+         source != BlockSizeSource::metadata && source != BlockSizeSource::required;
+}
+
 } // namespace warpfit::detail

@@ -26,11 +26,19 @@ void add_caveats(const Setup& setup, Plan& plan);
 class UncheckedTally {
 public:
   void add(const Plan& plan);
+  void merge(UncheckedTally& other) { codes_by_message_.merge(other.codes_by_message_); }
   /// One for each distinct reason.
   [[nodiscard]] std::vector<Diagnostic> diagnostics(Severity severity) const;
 
 private:
   std::map<std::string, std::string_view> codes_by_message_;
 };
+
+/// Whether any of `names` is among its assumptions.
+bool rests_on(const Plan& plan, std::initializer_list<std::string_view> names);
+
+/// Whether it launches only if the program opts in to large shared memory, and nothing shows that
+/// it does.
+bool assumes_opt_in(const Plan& plan);
 
 } // namespace warpfit::detail

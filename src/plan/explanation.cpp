@@ -1,6 +1,7 @@
 // A plan in depth: what each resource costs, the budget, the whole GPU and the charts.
 #include "plan/advice.hpp"
 #include "plan/planner.hpp"
+#include "support/lists.hpp"
 #include "vendor/backend.hpp"
 
 #include <algorithm>
@@ -122,8 +123,7 @@ Chart block_size_chart(const Setup& setup) {
   for (int size = model.warp_size(); size < model.block_ceiling(); size += model.warp_size()) {
     sizes.push_back(size);
   }
-  std::ranges::sort(sizes);
-  sizes.erase(std::ranges::unique(sizes).begin(), sizes.end());
+  sort_distinct(sizes);
   Chart chart{{}, volume(setup.launch.block)};
   for (const int size : sizes) {
     const Occupancy result = model.occupancy(size, setup.shared(size));

@@ -17,11 +17,6 @@ constexpr double notable_waste = 0.1;
 /// Reserved stacks of this many bytes are a large part of any card's memory.
 constexpr Count notable_reserve = Count{1} << 30;
 
-std::string spilled_bytes_text(const KernelResources& kernel) {
-  return kernel.spill_bytes ? counted(*kernel.spill_bytes, "byte")
-                            : "at least " + counted(kernel.least_spill_bytes.value_or(0), "byte");
-}
-
 /// "206 MiB", "1.5 GiB".
 std::string memory_text(Count bytes) {
   const double mib = static_cast<double>(bytes) / (1 << 20);
@@ -110,15 +105,14 @@ void add_launch_remarks(const Setup& setup, const Explanation& explanation,
   }
 }
 
-bool spills(const KernelResources& kernel) {
-  return kernel.spill_bytes > 0 || kernel.least_spill_bytes > 0 || kernel.vgpr_spills > 0 ||
-         kernel.sgpr_spills > 0;
-}
-
 bool may_spill(const KernelResources& kernel, Count present, Count registers) {
   // A stack may be spills that the input does not count.
   const bool strained = spills(kernel) || (kernel.stack_bytes > 0 && !spilled_bytes(kernel));
   return registers < present && (strained || (present - registers) * 8 > present);
+}
+
+std::string spilled_bytes_text(const KernelResources& kernel) {
+  return (spilled_bytes(kernel) ? "" : "at least ") + counted(least_spilled(kernel), "byte");
 }
 
 } // namespace warpfit::detail

@@ -17,10 +17,10 @@ void add_launch_remarks(const Setup& setup, const Explanation& explanation,
 void add_stack_remarks(const KernelResources& kernel, const Plan& plan,
                        std::vector<Advice>& advice);
 
-/// Whether it is known to spill.
-bool spills(const KernelResources& kernel);
-
 /// Whether holding the kernel to `registers`, from `present`, is likely to spill, or to spill more.
 bool may_spill(const KernelResources& kernel, Count present, Count registers);
+
+/// "64 bytes", or "at least 64 bytes".
+std::string spilled_bytes_text(const KernelResources& kernel);
 
 } // namespace warpfit::detail

@@ -137,7 +137,7 @@ std::vector<std::size_t> rows_for_people(const Report& report) {
     std::ranges::stable_sort(rows, {}, [&](std::size_t row) {
       const Kernel& kernel = report.kernels[row];
       const std::optional<Occupancy>& occupancy = report.plans[row]->occupancy;
-      return std::tuple(occupancy ? occupancy->fraction() : 2, -spilled_bytes(kernel).value_or(0),
+      return std::tuple(occupancy ? occupancy->fraction() : 2, -least_spilled(kernel),
                         -kernel.stack_bytes.value_or(0));
     });
   }

@@ -129,8 +129,6 @@ bool read_text(const Member& member, Sink& sink) {
   return is_log || told;
 }
 
-bool is_lfs_pointer(Bytes head) { return head.starts_with("version https://git-lfs."); }
-
 /// An empty file is too.
 bool is_zeroed(Bytes head) { return head.text().find_first_not_of('\0') == std::string_view::npos; }
 
@@ -138,7 +136,7 @@ bool is_zeroed(Bytes head) { return head.text().find_first_not_of('\0') == std::
 std::string explain_foreign(Bytes head) {
   const std::string_view text = head.text();
   if (is_lfs_pointer(head)) {
-    return "a Git LFS pointer, not the file itself: run git lfs pull";
+    return about_lfs_pointer;
   }
   if (is_zeroed(head)) {
     return "it starts with nothing but zero bytes, as after a crash or a full disk: build it again";

@@ -8,6 +8,10 @@
 
 namespace warpfit::detail {
 
+inline bool is_lfs_pointer(Bytes head) { return head.starts_with("version https://git-lfs."); }
+inline constexpr const char* about_lfs_pointer =
+    "a Git LFS pointer, not the file itself: run git lfs pull";
+
 /// Whether `path` ends as those of libraries, objects and GPU binaries do.
 bool is_named_like_code(std::string_view path);
 

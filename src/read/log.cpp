@@ -9,6 +9,8 @@
 
 #include "read/log.hpp"
 
+#include "support/text.hpp"
+
 #include <algorithm>
 #include <array>
 #include <map>
@@ -19,7 +21,6 @@
 namespace warpfit::detail {
 namespace {
 
-constexpr char escape = '\x1b';
 constexpr std::string_view spaces = " \t";
 constexpr std::string_view digits = "0123456789";
 constexpr std::size_t npos = std::string_view::npos;
@@ -30,32 +31,6 @@ constexpr int most_prefixes = 8;
 
 bool made_of(std::string_view text, std::string_view characters) {
   return !text.empty() && text.find_first_not_of(characters) == npos;
-}
-
-/// The length of the terminal control sequence that `text` starts with (ECMA-48).
-std::size_t sequence_length(std::string_view text) {
-  const char kind = text.size() > 1 ? text[1] : '\0';
-  if (kind == '[') {
-    const std::size_t last = text.find_first_not_of("0123456789;:<=>?! ", 2);
-    return last == npos ? text.size() : last + 1;
-  }
-  if (kind == ']' || kind == '_') { // A link, or Buildkite's timestamp.
-    const std::size_t end = text.find_first_of("\a\x1b", 2);
-    return end == npos ? text.size() : end + (text[end] == '\a' ? 1 : 0);
-  }
-  return std::min<std::size_t>(kind == '(' ? 3 : 2, text.size());
-}
-
-std::string_view without_colours(std::string_view line, std::string& storage) {
-  if (line.find(escape) == npos) {
-    return line;
-  }
-  storage.clear();
-  for (std::size_t at = line.find(escape); at != npos; at = line.find(escape)) {
-    storage.append(line.substr(0, at));
-    line.remove_prefix(at + sequence_length(line.substr(at)));
-  }
-  return storage.append(line);
 }
 
 /// A log that was copied from a web page has no-break spaces.
@@ -90,7 +65,7 @@ struct Prefix {
 Prefix leading_prefix(std::string_view line) {
   line = line.substr(0, longest_prefix);
   const std::string_view word = first_word(line);
-  const std::string_view rest = trim_spaces(line.substr(word.size()));
+  const std::string_view rest = trim(line.substr(word.size()));
   const auto through = [&](std::string_view next) {
     return line.find(next, word.size()) + next.size();
   };
@@ -122,17 +97,17 @@ Prefix leading_prefix(std::string_view line) {
 
 std::string_view without_prefixes(std::string_view line, std::string& stream) {
   stream.clear();
-  line = trim_spaces(line);
+  line = trim(line);
   for (int count = 0; count < most_prefixes; ++count) {
     const Prefix prefix = leading_prefix(line);
     if (prefix.length == 0) {
       break;
     }
     stream.append(prefix.stream);
-    line = trim_spaces(line.substr(prefix.length));
+    line = trim(line.substr(prefix.length));
   }
   // MSBuild can also put the project's path at the end.
-  return line.ends_with("proj]") ? trim_spaces(line.substr(0, line.rfind(" ["))) : line;
+  return line.ends_with("proj]") ? trim(line.substr(0, line.rfind(" ["))) : line;
 }
 
 /// Whether `line` is a whole log in a string literal, as Python prints a JIT compiler's.
@@ -141,11 +116,6 @@ bool is_escaped_log(std::string_view line) {
 }
 
 } // namespace
-
-std::string_view trim_spaces(std::string_view text) {
-  text.remove_prefix(std::min(text.find_first_not_of(spaces), text.size()));
-  return text.substr(0, text.find_last_not_of(spaces) + 1);
-}
 
 std::string_view unquoted(std::string_view text) {
   const auto is_quote = [](char c) {

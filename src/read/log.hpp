@@ -29,8 +29,6 @@ void for_each_log_line(std::string_view text, const std::function<void(const Log
 /// compiler's output. Whatever the user names is read.
 bool may_be_log_or_ptx(const Member& member);
 
-std::string_view trim_spaces(std::string_view text);
-
 /// Without the spaces and quotes around it. Forums and editors curl quotes, in any encoding.
 std::string_view unquoted(std::string_view text);
 

@@ -83,7 +83,7 @@ public:
 
   /// Returns whether `line` was one.
   bool read(std::string_view line) {
-    std::string text = has_words(line, kind_->marker) ? kind_->explain(line) : "";
+    std::string text = contains(line, kind_->marker) ? kind_->explain(line) : "";
     if (text.empty()) {
       return false;
     }
@@ -129,8 +129,8 @@ LogMessage triton_log_message() {
 bool report_log_messages(std::string_view text, std::span<const LogMessage> known, bool has_kernels,
                          const Member& member, Sink& sink) {
   // Most logs have none of these, unless a colour code or a no-break space parts their words.
-  const bool coloured = text.find('\x1b') != std::string_view::npos || has_words(text, "\xc2\xa0");
-  const auto may_have = [&](std::string_view words) { return coloured || has_words(text, words); };
+  const bool coloured = text.find('\x1b') != std::string_view::npos || contains(text, "\xc2\xa0");
+  const auto may_have = [&](std::string_view words) { return coloured || contains(text, words); };
   std::vector<MessageTally> tallies;
   for (const LogMessage& kind : known) {
     if (may_have(kind.marker)) {
@@ -143,7 +143,7 @@ bool report_log_messages(std::string_view text, std::span<const LogMessage> know
   std::string failure;
   for_each_log_line(text, [&](const LogLine& line) {
     const auto reads = [&](MessageTally& tally) { return tally.read(line.text); };
-    const auto marks = [&](std::string_view mark) { return has_words(line.text, mark); };
+    const auto marks = [&](std::string_view mark) { return contains(line.text, mark); };
     if (std::ranges::none_of(tallies, reads) && failure.empty() &&
         std::ranges::any_of(failure_marks, marks) && !line.text.ends_with("(ignored)")) {
       failure = fmt::format("line {} says {}", line.number, in_quotes(line.text));
@@ -162,11 +162,6 @@ bool report_log_messages(std::string_view text, std::span<const LogMessage> know
   return !failure.empty() || std::ranges::any_of(tallies, &MessageTally::found);
 }
 
-bool has_words(std::string_view text, std::string_view words) {
-  // Many times as fast as `find`, for words that start with a common character.
-  return ::memmem(text.data(), text.size(), words.data(), words.size()) != nullptr;
-}
-
 std::string_view text_between(std::string_view line, std::string_view before,
                               std::string_view after) {
   const std::size_t start = line.find(before);
@@ -179,7 +174,7 @@ std::string_view text_between(std::string_view line, std::string_view before,
 }
 
 std::optional<Count> number_after(std::string_view line, std::string_view before) {
-  std::string_view text = trim_spaces(text_between(line, before, ""));
+  std::string_view text = trim(text_between(line, before, ""));
   const bool hexadecimal = text.starts_with("0x");
   text.remove_prefix(hexadecimal ? 2 : 0);
   Count value = 0;

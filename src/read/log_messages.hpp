@@ -36,8 +36,6 @@ LogMessage triton_log_message();
 bool report_log_messages(std::string_view text, std::span<const LogMessage> known, bool has_kernels,
                          const Member& member, Sink& sink);
 
-bool has_words(std::string_view text, std::string_view words);
-
 /// What follows the first `before` in `line`, up to the next `after`. Empty if either is missing.
 /// An empty `after` is the end of the line.
 std::string_view text_between(std::string_view line, std::string_view before,

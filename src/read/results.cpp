@@ -3,8 +3,8 @@
 #include "read/deployed/image.hpp"
 #include "read/deployed/packages.hpp"
 #include "read/duplicates.hpp"
-#include "support/bytes.hpp"
 #include "support/numbers.hpp"
+#include "support/parallel.hpp"
 
 #include <algorithm>
 #include <array>
@@ -177,7 +177,8 @@ Scan collect_results(std::span<InputResult> inputs, const ScanOptions& options) 
     kernels += count_kernels(input.node);
   }
   scan.kernels.reserve(kernels);
-  prefer_huge_pages({reinterpret_cast<std::byte*>(scan.kernels.data()), kernels * sizeof(Kernel)});
+  fault_in({reinterpret_cast<std::byte*>(scan.kernels.data()), kernels * sizeof(Kernel)},
+           options.jobs);
   for (InputResult& input : inputs) {
     const InputStart start = {scan.kernels.size(), scan.units.size(), scan.diagnostics.size()};
     std::vector<const Fact*> facts;

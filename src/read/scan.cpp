@@ -3,6 +3,7 @@
 #include "read/container/folder.hpp"
 #include "read/deployed/streamed.hpp"
 #include "read/formats.hpp"
+#include "read/input.hpp"
 #include "read/results.hpp"
 #include "read/scheduler.hpp"
 
@@ -15,8 +16,6 @@
 namespace warpfit {
 namespace detail {
 namespace {
-
-bool is_standard_input(const Input& input) { return !input.bytes && input.path == "-"; }
 
 void read_input(const Input& input, const std::string& name, Sink& sink) {
   Member member;
@@ -61,7 +60,7 @@ std::vector<const Input*> each_file_once(std::span<const Input> inputs) {
 }
 
 PendingTask input_task(const Input& input, InputResult& result) {
-  result.name = is_standard_input(input) ? "<stdin>" : input.path;
+  result.name = shown_name(input);
   PendingTask task;
   task.file = result.name;
   task.node = &result.node;

@@ -8,6 +8,7 @@
 //   tmem_size      tensor memory columns; absent or null where there is none
 #include "read/triton.hpp"
 
+#include "read/formats.hpp"
 #include "support/bytes.hpp"
 #include "support/files/input_watch.hpp"
 #include "support/limits.hpp"
@@ -109,8 +110,7 @@ std::optional<Json> triton_file(const Member& code) {
   }
   // A file that was cut or overwritten has lost the keys that would show it to be Triton's.
   if (!Json::accept(text)) {
-    throw_damaged(text.starts_with("version https://git-lfs.") ? "is a Git LFS pointer"
-                                                               : "is not valid JSON");
+    throw_damaged(is_lfs_pointer(Bytes(text)) ? "is a Git LFS pointer" : "is not valid JSON");
   }
   Json file = has_its_keys ? Json::parse(text) : Json();
   if (!file.contains("num_warps") && file.contains("target") && file.contains("shared")) {
@@ -119,8 +119,8 @@ std::optional<Json> triton_file(const Member& code) {
   return file.contains("num_warps") ? std::optional(std::move(file)) : std::nullopt;
 }
 
-} // namespace
-
+/// What the JSON file beside `code` says. Nothing if there is none, or it is not Triton's. Throws
+/// `Error` if it is damaged. `warp_size` serves for old files, which do not give one.
 std::optional<TritonLaunch> read_triton_launch(const Member& code, int warp_size) {
   const auto note = [&] { note_input(is_watching() ? code.sibling_path(".json") : ""); };
   std::optional<Json> file;
@@ -136,6 +136,8 @@ std::optional<TritonLaunch> read_triton_launch(const Member& code, int warp_size
   note();
   return launch_of(*file, warp_size);
 }
+
+} // namespace
 
 void note_triton_metadata(const Member& code) {
   try {

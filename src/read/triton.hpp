@@ -19,10 +19,6 @@ struct TritonLaunch {
   std::optional<Dim3> cluster_dims; ///< Only where the cluster is not one row.
 };
 
-/// What the JSON file beside `code` says. Nothing if there is none, or it is not Triton's. Throws
-/// `Error` if it is damaged. `warp_size` serves for old files, which do not give one.
-std::optional<TritonLaunch> read_triton_launch(const Member& code, int warp_size);
-
 /// For code that is not decoded: its metadata is an input all the same.
 void note_triton_metadata(const Member& code);
 

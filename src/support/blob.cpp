@@ -2,10 +2,10 @@
 
 #include "support/bytes.hpp"
 #include "support/files/input_watch.hpp"
+#include "support/files/system.hpp"
 #include "support/limits.hpp"
 
 #include <fcntl.h>
-#include <poll.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -75,22 +75,12 @@ Blob read_to_end(int descriptor, std::uint64_t most_bytes, const char* refusal) 
   Buffer buffer;
   std::uint64_t filled = 0;
   while (filled <= most_bytes) {
-    if (buffer.capacity() < filled + step) {
-      buffer.resize(filled + step + (filled / 4));
-    }
-    const auto room = buffer.resize(filled + step).last(step);
-    const auto count = ::read(descriptor, room.data(), room.size());
-    if (count > 0) {
-      filled += static_cast<std::uint64_t>(count);
-    } else if (count == 0) {
+    const std::size_t count = read_from(descriptor, buffer.room_after(filled, step));
+    if (count == 0) {
       buffer.resize(filled);
       return Blob::own(std::move(buffer));
-    } else if (errno == EAGAIN) { // Whoever shares the pipe has made it non-blocking.
-      pollfd pipe{descriptor, POLLIN, 0};
-      ::poll(&pipe, 1, -1);
-    } else if (errno != EINTR) {
-      throw_system_error("cannot read");
     }
+    filled += count;
   }
   throw ReadError("limit_exceeded", refusal);
 }

@@ -47,6 +47,13 @@ std::span<std::byte> Buffer::resize(std::uint64_t size) {
 }
 // NOLINTEND(cppcoreguidelines-no-malloc, cppcoreguidelines-owning-memory)
 
+std::span<std::byte> Buffer::room_after(std::uint64_t filled, std::size_t more) {
+  if (capacity_ < filled + more) {
+    resize(filled + more + (filled / 4));
+  }
+  return resize(filled + more).last(more);
+}
+
 void throw_out_of_bounds(std::string_view what, std::uint64_t offset, std::uint64_t length,
                          std::uint64_t size) {
   throw ReadError("damaged", "cut short or damaged: " + std::string(what) + " needs " +

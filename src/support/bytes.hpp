@@ -120,6 +120,9 @@ public:
   /// Like `reset`, but keeps the contents.
   std::span<std::byte> resize(std::uint64_t size);
 
+  /// Resizes it to hold `more` after its first `filled` bytes, and returns those. For repeated use.
+  std::span<std::byte> room_after(std::uint64_t filled, std::size_t more);
+
   [[nodiscard]] Bytes bytes() const { return Bytes(std::span(data_.get(), size_)); }
   [[nodiscard]] std::size_t capacity() const { return capacity_; }
 

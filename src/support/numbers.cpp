@@ -183,7 +183,8 @@ std::string grouped(Count value) {
 }
 
 std::string counted(Count value, std::string_view noun) {
-  return fmt::format("{} {}{}", grouped(value), noun, value == 1 ? "" : "s");
+  const std::string_view ending = noun.ends_with("ch") ? "es" : "s";
+  return fmt::format("{} {}{}", grouped(value), noun, value == 1 ? "" : ending);
 }
 
 std::string percent(double fraction) {
@@ -197,6 +198,18 @@ std::string dims_text(const Dim3& dims) {
     return fmt::format("{}x{}x{}", dims.x, dims.y, dims.z);
   }
   return dims.y != 1 ? fmt::format("{}x{}", dims.x, dims.y) : std::to_string(dims.x);
+}
+
+std::string duration_text(Count ns) {
+  constexpr std::array<std::string_view, 4> units{"ns", "µs", "ms", "s"};
+  auto amount = static_cast<double>(ns);
+  std::size_t unit = 0;
+  for (; amount >= 2000 && unit + 1 < units.size(); ++unit) {
+    amount /= 1000;
+  }
+  return fmt::format("{} {}",
+                     amount >= 100 ? grouped(std::llround(amount)) : fmt::format("{:.3g}", amount),
+                     units.at(unit));
 }
 
 } // namespace warpfit::detail

@@ -3,6 +3,10 @@
 
 #include <warpfit/model/common.hpp>
 
+#include <charconv>
+#include <concepts>
+#include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -25,10 +29,27 @@ std::string doubt_about_dims(std::string_view text);
 /// A finite number that is not negative.
 double parse_real(std::string_view text);
 
+/// Removes the number that `text` starts with. Empty if there is none, or it does not fit.
+template <std::integral T>
+std::optional<T> take_number(std::string_view& text) {
+  T value = 0;
+  const char* const first = std::to_address(text.begin());
+  const auto [end, error] = std::from_chars(first, std::to_address(text.end()), value);
+  text.remove_prefix(static_cast<std::size_t>(end - first));
+  return error == std::errc{} ? std::optional(value) : std::nullopt;
+}
+
+/// Empty unless `text` is digits alone, and they fit.
+template <std::integral T>
+std::optional<T> whole_number(std::string_view text) {
+  const std::optional<T> value = text.starts_with('-') ? std::nullopt : take_number<T>(text);
+  return text.empty() ? value : std::nullopt;
+}
+
 /// `49,152`.
 std::string grouped(Count value);
 
-/// `1 block`, `1,024 blocks`.
+/// `1 block`, `1,024 blocks`, `2 launches`.
 std::string counted(Count value, std::string_view noun);
 
 /// A fraction as `37.5%` or `50%`.
@@ -36,5 +57,8 @@ std::string percent(double fraction);
 
 /// `256`, `16x16` or `8x8x4`.
 std::string dims_text(const Dim3& dims);
+
+/// "401 ms", "5 µs".
+std::string duration_text(Count ns);
 
 } // namespace warpfit::detail

@@ -1,5 +1,6 @@
 #include "support/parallel.hpp"
 
+#include "support/bytes.hpp"
 #include "support/limits.hpp"
 
 #include <algorithm>
@@ -107,6 +108,17 @@ void stream_in_order(std::size_t count, int jobs,
       failed = true;
       turn_changed.notify_all();
       throw;
+    }
+  });
+}
+
+void fault_in(std::span<std::byte> memory, int jobs) {
+  constexpr std::size_t page = 4096;
+  constexpr std::size_t share = 512 * page;
+  prefer_huge_pages(memory);
+  parallel_for(memory.size() / share, jobs, [&](std::size_t index) {
+    for (std::size_t at = index * share; at < (index + 1) * share; at += page) {
+      memory[at] = std::byte{0};
     }
   });
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <functional>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -21,6 +22,9 @@ void parallel_for(std::size_t count, int jobs, const std::function<void(std::siz
 void stream_in_order(std::size_t count, int jobs,
                      const std::function<void(std::size_t, std::string&)>& append,
                      const std::function<void(std::string_view)>& emit);
+
+/// Has the system supply the pages of unused memory that one thread is about to fill.
+void fault_in(std::span<std::byte> memory, int jobs);
 
 /// Items that take about a microsecond each are handed to threads this many at a time.
 inline constexpr std::size_t batch_size = 256;

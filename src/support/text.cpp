@@ -7,6 +7,7 @@
 #include <iconv.h>
 
 #include <algorithm>
+#include <cstring>
 #include <numeric>
 #include <utility>
 
@@ -46,6 +47,20 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
     last.swap(row);
   }
   return last.back();
+}
+
+/// The length of the terminal control sequence that `text` starts with (ECMA-48).
+std::size_t sequence_length(std::string_view text) {
+  const char kind = text.size() > 1 ? text[1] : '\0';
+  if (kind == '[') {
+    const std::size_t last = text.find_first_not_of("0123456789;:<=>?! ", 2);
+    return last == std::string_view::npos ? text.size() : last + 1;
+  }
+  if (kind == ']' || kind == '_') { // A link, or Buildkite's timestamp.
+    const std::size_t end = text.find_first_of("\a\x1b", 2);
+    return end == std::string_view::npos ? text.size() : end + (text[end] == '\a' ? 1 : 0);
+  }
+  return std::min<std::size_t>(kind == '(' ? 3 : 2, text.size());
 }
 
 } // namespace
@@ -98,6 +113,50 @@ std::string read_text_file(const std::string& path, std::size_t max_bytes) {
   } catch (const Error& error) {
     throw Error(path + ": " + error.what());
   }
+}
+
+bool contains(std::string_view text, std::string_view part) {
+  // Many times as fast as `find`, for a part that starts with a common character.
+  return part.empty() ||
+         (!text.empty() && ::memmem(text.data(), text.size(), part.data(), part.size()) != nullptr);
+}
+
+std::string_view last_parts(std::string_view path, std::size_t count, std::string_view marks) {
+  std::size_t mark = path.size();
+  for (; count > 0 && mark != std::string_view::npos; --count) {
+    mark = mark == 0 ? std::string_view::npos : path.find_last_of(marks, mark - 1);
+  }
+  return path.substr(std::min(mark + 1, path.size()));
+}
+
+std::string_view without_colours(std::string_view line, std::string& storage) {
+  if (line.find('\x1b') == std::string_view::npos) {
+    return line;
+  }
+  storage.clear();
+  for (std::size_t at = line.find('\x1b'); at != std::string_view::npos; at = line.find('\x1b')) {
+    storage.append(line.substr(0, at));
+    line.remove_prefix(at + sequence_length(line.substr(at)));
+  }
+  return storage.append(line);
+}
+
+bool split_cells(std::string_view line, char separator, std::vector<std::string>& cells) {
+  cells.assign(1, "");
+  bool quoted = false;
+  for (std::size_t at = 0; at < line.size(); ++at) {
+    const char c = line[at];
+    if (quoted && line.substr(at, 2) == "\"\"") {
+      cells.back() += line[at++];
+    } else if (c == '"' && (quoted || trim(cells.back()).empty())) {
+      quoted = !quoted;
+    } else if (c == separator && !quoted) {
+      cells.emplace_back();
+    } else {
+      cells.back() += c;
+    }
+  }
+  return !quoted;
 }
 
 std::string_view trim(std::string_view text) {

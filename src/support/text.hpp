@@ -21,6 +21,30 @@ std::string decode_text(std::string_view bytes);
 /// Reads and decodes a file. Throws `Error`, naming `path`, if it cannot or it is over `max_bytes`.
 std::string read_text_file(const std::string& path, std::size_t max_bytes);
 
+/// Letters, digits and `_` of ASCII, whatever the locale.
+constexpr bool is_word_letter(char c) {
+  return (c >= '0' && c <= '9') || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_';
+}
+
+bool contains(std::string_view text, std::string_view part);
+
+/// Removes `prefix`, and says whether it was there.
+inline bool take_prefix(std::string_view& text, std::string_view prefix) {
+  const bool found = text.starts_with(prefix);
+  text.remove_prefix(found ? prefix.size() : 0);
+  return found;
+}
+
+/// The last `count` parts of a member's path.
+std::string_view last_parts(std::string_view path, std::size_t count = 1,
+                            std::string_view marks = "/!");
+
+/// Without a terminal's control sequences. The result lies in `line` or in `storage`.
+std::string_view without_colours(std::string_view line, std::string& storage);
+
+/// One line of CSV. Returns false if it ends inside quotes.
+bool split_cells(std::string_view line, char separator, std::vector<std::string>& cells);
+
 std::string_view trim(std::string_view text);
 std::string lower_case(std::string_view text);
 std::string capitalised(std::string text);

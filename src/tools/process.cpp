@@ -1,5 +1,6 @@
 #include "tools/process.hpp"
 
+#include "support/files/system.hpp"
 #include "support/limits.hpp"
 #include "support/numbers.hpp"
 
@@ -32,11 +33,6 @@ namespace {
 
 [[noreturn, maybe_unused]] void throw_system_error(const std::string& action, int cause) {
   throw Error(action + ": " + std::generic_category().message(cause));
-}
-
-std::string_view environment(const char* name) {
-  const char* const value = std::getenv(name); // NOLINT(concurrency-mt-unsafe): never set here.
-  return value != nullptr ? value : "";
 }
 
 bool is_program(const std::string& path) {
@@ -210,9 +206,7 @@ void remove_folder(const char* path) {
 }
 
 std::string temporary_folder() {
-  const char* const chosen =
-      std::getenv("TMPDIR"); // NOLINT(concurrency-mt-unsafe): never set here.
-  const std::string folder = chosen != nullptr ? chosen : "";
+  const std::string folder(environment("TMPDIR"));
   if (folder.empty()) {
     return "/tmp";
   }

@@ -22,10 +22,6 @@ constexpr std::string_view override_flag = "--override-directive-values";
 /// Linux allows 128 KiB for one argument.
 constexpr std::size_t longest_argument = 100'000;
 
-bool contains(std::string_view text, std::string_view part) {
-  return text.find(part) != std::string_view::npos;
-}
-
 /// `sm_90a` PTX compiles only for `sm_90a`, and the driver compiles any other for the plain target.
 std::string target_for(std::string_view ptx, const std::string& arch) {
   const std::optional<PtxHeader> header = parse_ptx_header(ptx);

@@ -303,3 +303,22 @@ def test_triton_is_advised_in_its_own_words(warpfit, fixtures):
     kernels = warpfit.json("explain", fixtures / "shipped/triton", "--kernel", "matmul")["kernels"]
     options = {(k["vendor"], k["budget"]["launch_bounds"].split("=")[0]) for k in kernels}
     assert options == {("nvidia", "maxnreg"), ("amd", "waves_per_eu")}
+
+
+@pytest.mark.parametrize(
+    ("command", "hint"),
+    [
+        ("calc --gpu h100 --smem 16K", "--shared?"),
+        ("calc --gpu h100 --json", "--format json?"),
+        ("calc --gpu rtx 4090", "quote"),
+        ("sweep k.cu -DN=32", "after --"),
+        ("explain k.cubin softmax", "--kernel"),
+    ],
+)
+def test_a_newcomer_s_mistake_gets_the_cure(warpfit, command, hint):
+    assert hint in warpfit(*command.split(), status=2).stderr
+
+
+def test_what_cannot_compile_is_not_called_by_design(warpfit):
+    plan = warpfit.json("calc", "--gpu", "t4", "--shared", "64K", "--block", 256)
+    assert "by_design" not in [advice["code"] for advice in plan["advice"]]

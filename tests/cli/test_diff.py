@@ -45,6 +45,12 @@ def test_one_more_register_costs_a_block(diff: Diff) -> None:
     assert (change["before"]["occupancy"], change["after"]["occupancy"]) == (0.5, 0.375)
 
 
+def test_a_size_at_which_no_block_fits_is_named(diff):
+    # 1,024 threads at 96 registers need 98,304.
+    change = only_change(diff([kernel("k", 42)], [kernel("k", 96)]))
+    assert change["message"].endswith("and 512, and none fit at 1,024")
+
+
 def test_a_loss_that_the_best_size_hides_is_found(diff: Diff) -> None:
     sides = [kernel(static_shared_bytes=8 * K)], [kernel(static_shared_bytes=48 * K)]
     change = only_change(diff(*sides))

@@ -129,6 +129,19 @@ def test_ptx_is_checked_for_what_no_compile_can_change(warpfit: Warpfit, shipped
     assert failures("--dynamic-shared", "128K") == ["scale", "smooth"]
 
 
+def test_a_block_that_registers_decide_has_no_answer_from_ptx(warpfit, shipped):
+    # 256 threads fit at 255 registers, and 288 do not.
+    arguments = "fits", shipped / "core.ptx", "--gpu", "rtx5090", "--kernel", "scale", "--block"
+    warpfit(*arguments, 256)
+    assert "depends on registers" in warpfit(*arguments, 288, status=2).stderr
+
+
+def test_unlinked_code_is_in_the_first_line(warpfit, fixtures):
+    unlinked = fixtures / "nvidia/unlinked_13.o"
+    for flags in ("fits", unlinked, "--gpu", "h100"), ("check", unlinked, "--max-registers", 255):
+        assert "device linking" in warpfit(*flags, env={"COLUMNS": "200"}).stdout.splitlines()[0]
+
+
 def test_a_block_size_that_nobody_chose_fails_nothing(warpfit: Warpfit, shipped: Path) -> None:
     # At its bound of 256 threads `smooth` would need 256 KiB, but a smaller block fits.
     arguments = ("fits", shipped / "core.dll", "--gpu", "rtx4090", "--dynamic-shared-per-thread")

@@ -196,6 +196,35 @@ def test_rules_tell_a_templates_instances_apart(warpfit, trace, tmp_path):
     assert [row["block_size_source"] == "config" for row in rows] == [True, False]
 
 
+@pytest.mark.parametrize(
+    ("stored", "shown"),
+    [
+        ("_Z1kIPFviEEvv", "void k<void (*)(int)>()"),
+        ("_Z1kILx4EEvv", "void k<(long long)4>()"),
+        ("_Z1kILy4EEvv", "void k<(unsigned long long)4>()"),
+        ("_Z1kIZ4mainEUliE_EvT_", "_Z1kIZ4mainEUliE_EvT_"),
+    ],
+)
+def test_a_rule_matches_the_kernel_that_it_is_for(warpfit, trace, tmp_path, stored, shown):
+    warpfit(trace(launch(shown, 96)), "-o", tmp_path / "warpfit.toml")
+    log = write_log(tmp_path / "k.log", {stored: 32})
+    assert warpfit.json("report", log, cwd=tmp_path)["kernels"][0]["block_size"] == 96
+
+
+def test_a_return_type_does_not_decide_the_kind(warpfit, trace):
+    name = "cutlass::enable_if<true, void>::type mine<float>(float*)"
+    assert warpfit.json(trace(launch(name)))["launches"][0]["kind"] == "other"
+
+
+def test_a_launch_that_would_not_fit_gets_no_advice(warpfit, trace):
+    path = trace(launch("nvjet_gemm", shared=200_000, grid=120))
+    assert codes(warpfit.json(path), "findings") == ["small_grids"]
+    assert codes(warpfit.json(path, "--gpu", "rtx4090"), "findings") == []
+    assert "100.0% of the time would not fit" in warpfit(path, "--gpu", "rtx4090").stdout.replace(
+        "\n", " "
+    )
+
+
 def test_rules_never_replace_a_file(warpfit, training, tmp_path):
     (tmp_path / "warpfit.toml").write_text("# mine\n")
     assert "exists" in warpfit(training, "-o", tmp_path / "warpfit.toml", status=2).stderr

@@ -82,6 +82,18 @@ def test_numbers_in_other_locales(warpfit, sample, saved, marks):
     assert (figures(row), row["measured_occupancy"]) == (TILE_FIGURES, pytest.approx(0.3525))
 
 
+def test_text_that_grep_coloured(warpfit, sample, saved):
+    lines = sample("ncu.txt").read_text().splitlines()
+    text = "".join(f"\x1b[01;31m\x1b[K{line}\x1b[m\x1b[K\n" for line in lines)
+    assert figures(warpfit.json("profile", saved(text))["launches"][0]) == TILE_FIGURES
+
+
+def test_a_rounded_size_is_still_rounded_on_another_gpu(warpfit, sample):
+    # The T4's 64 KiB hold two blocks of 32,768 bytes, and one of any more.
+    (row,) = warpfit.json("profile", sample("ncu.txt"), "--gpu", "t4")["launches"]
+    assert "rounded_shared_bytes" in row["assumptions"]
+
+
 def test_an_ambiguous_number_is_named(warpfit):
     text = "Duration us 1,536\nBlock Size 256\nRegisters Per Thread register/thread 32\n"
     assert "'1,536' is ambiguous" in warpfit("profile", "-", stdin=text, status=2).stderr

@@ -76,6 +76,9 @@ def test_group_folds_a_template_s_instances(warpfit, tmp_path):
         "report nvidia/traps_13.fatbin --block 1024 --dynamic-shared 60K --group",
         "report nvidia/traps_13.fatbin --gpu t4,a100,a10,l4,rtx4090,h100,h200,b200,rtx5090",
         "report shipped/triton",
+        "profile profiles/pytorch.json",
+        "profile profiles/pytorch.json --gpu t4",
+        "profile profiles/ncu.txt --gpu l4",
         "explain nvidia/demo.fatbin --gpu h100 --block 128 --dynamic-shared 64K --grid 900",
         "explain amd/traps_gfx942.hsaco",
         "calc --gpu h100 --block 256 --cluster 16",
@@ -131,3 +134,23 @@ def test_notes_that_do_not_apply_are_not_printed(warpfit, tmp_path):
     assert not re.search("assume|unknown|≤|--block", text)
     assert "assume" not in warpfit("explain", log, "--block", 1024, status=1).stdout
     assert "carveout" not in warpfit("explain", log, "--block", 128).stdout
+
+
+def test_top_does_not_hide_other_architectures(warpfit, fixtures):
+    lines = warpfit(fixtures / "nvidia/demo.fatbin", "--top", 1).stdout.splitlines()
+    assert lines[0].startswith("24 kernels")
+    assert "built for" not in lines[0]
+    assert any(line.split()[:2] == ["kernel", "arch"] for line in lines)
+
+
+def test_a_lower_bound_on_spills_is_shown(warpfit, fixtures):
+    flags = "report", fixtures / "source/linked.fatbin", "--kernel", "calls_once"
+    (kernel,) = warpfit.json(*flags)["kernels"]
+    assert f"≥{kernel['least_spill_bytes']} " in warpfit(*flags).stdout
+
+
+@pytest.mark.parametrize("command", ["report", "fits"])
+def test_an_opt_in_that_nothing_shows_is_named(warpfit, tmp_path, command):
+    flags = command, write_log(tmp_path / "k.log", {"k": 32}), "--gpu=h100", "--dynamic-shared"
+    assert "opts in" in warpfit(*flags, 49153).stdout
+    assert "opts in" not in warpfit(*flags, 49152).stdout

@@ -33,6 +33,14 @@ def test_the_cure_is_a_number_of_stages(warpfit, entry):
     assert "num_stages" not in fix(warpfit, deep, "--dynamic-shared=200K")
 
 
+def test_the_cure_is_a_number_of_warps(warpfit, fixtures, tmp_path):
+    # Old Triton requires no block size. At 70 registers, 28 warps fit a block.
+    shutil.copy(fixtures / "gate/new.cubin", tmp_path / "k.cubin")
+    (tmp_path / "k.json").write_text('{"name": "accumulate", "num_warps": 32, "shared": 0}')
+    kernels = warpfit.json(tmp_path, "--kernel", "accumulate")["kernels"]
+    assert "num_warps=16 or fewer, not 32" in kernels[0]["problems"][0]["fix"]
+
+
 def test_settings_tell_entries_apart(warpfit, entry):
     lines = warpfit(entry(num_stages=2), entry(num_stages=7)).stdout.splitlines()
     titles = next(line for line in lines if "num_warps" in line).split()

@@ -33,6 +33,9 @@ std::string elf(std::string_view identity, std::uint16_t type, std::uint16_t mac
   std::string table = section_header({.type = 0, .flags = 0, .size = many ? count : 0}, 0, 0) +
                       section_header(names, 0, 64);
   for (std::size_t index = 0; index < sections.size(); ++index) {
+    if (sections[index].name.starts_with(".text.")) {
+      body.resize((body.size() + 15) / 16 * 16);
+    }
     table += section_header(sections[index], name_offsets[index], 64 + body.size());
     body += sections[index].contents;
   }

@@ -16,11 +16,15 @@ std::string instruction(std::uint64_t opcode, std::uint64_t width = 4) {
   return little(0x7000 | opcode, 8) + little(width << 9U, 8);
 }
 
-Scan scan_listing(const std::string& code, const std::vector<std::uint32_t>& words, int sm = 80) {
+std::string listing(const std::string& code, const std::vector<std::uint32_t>& words, int sm = 80) {
   std::string bytes = cubin({.sm = sm,
                              .kernels = {{.records = record(0x37, {130}) + record(0x55, words),
                                           .code_bytes = code.size()}}});
-  return scan_bytes(bytes.replace(bytes.find(std::string(code.size(), 'c')), code.size(), code));
+  return bytes.replace(bytes.find(std::string(16, 'c')), code.size(), code);
+}
+
+Scan scan_listing(const std::string& code, const std::vector<std::uint32_t>& words, int sm = 80) {
+  return scan_bytes(listing(code, words, sm));
 }
 
 TEST(SpillRecord, AddsTheWidthsOfListedLocalAccesses) {
@@ -29,6 +33,23 @@ TEST(SpillRecord, AddsTheWidthsOfListedLocalAccesses) {
   const Kernel kernel = scan_listing(code, {1, 0, 1, 32, 1, 48}).kernels.at(0);
   EXPECT_EQ(kernel.spill_bytes, 8);
   EXPECT_EQ(kernel.spill_load_bytes, 4);
+}
+
+TEST(SpillRecord, OfACubinThatIsStreamedGivesTheSame) {
+  constexpr std::uint32_t middle = 12 << 20;
+  // With stores everywhere there is no outline, and they could hide a record that has wrapped.
+  for (const std::uint64_t filler : {no_operation, store}) {
+    std::string code = instruction(filler) + instruction(filler) + instruction(filler);
+    while (code.size() < 2 * std::size_t{middle}) {
+      code += code;
+    }
+    code.replace(middle, 48, instruction(store, 6) + instruction(shared_store) + instruction(load));
+    const std::string bytes = listing(code, {1, middle, 1, middle + 16, 1, middle + 32});
+    ASSERT_EQ(bytes.find(code.substr(0, 16)) % 16, 0U) << "an outline serves only aligned code";
+    const Kernel kernel = scan_bytes(fatbin(entry(bytes, 80, Stored::zstd))).kernels.at(0);
+    EXPECT_EQ(filler == store ? kernel.least_spill_bytes : kernel.spill_bytes, 16);
+    EXPECT_EQ(kernel.spill_load_bytes, filler == store ? std::nullopt : std::optional<Count>(4));
+  }
 }
 
 TEST(SpillRecord, ThatMayHaveWrappedIsALowerBound) {

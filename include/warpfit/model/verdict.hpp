@@ -178,6 +178,16 @@ WARPFIT_FUNCTION void check_cooperative(Verdict& verdict, const Launch& launch,
   }
 }
 
+/// Adds the reason if not.
+template <class Architecture>
+WARPFIT_FUNCTION bool can_be_judged(Verdict& verdict, const Architecture& arch, Count threads) {
+  if (!arch.known() || threads < 1) {
+    verdict.add({arch.known() ? Failure::block_size : Failure::unknown_architecture, threads,
+                 arch.max_block_size});
+  }
+  return arch.known() && threads >= 1;
+}
+
 } // namespace detail
 
 /// Checks a launch. Without a `layout`, what depends on the size of the GPU is not checked.
@@ -188,9 +198,7 @@ WARPFIT_FUNCTION Verdict check_launch(const nvidia::Architecture& arch,
   using detail::exceeds;
   Verdict verdict;
   const Count threads = volume(launch.block);
-  if (!arch.known() || threads < 1) {
-    verdict.add({arch.known() ? Failure::block_size : Failure::unknown_architecture, threads,
-                 arch.max_block_size});
+  if (!detail::can_be_judged(verdict, arch, threads)) {
     return verdict;
   }
   detail::check_block(verdict, arch, kernel, launch.block,
@@ -231,9 +239,7 @@ WARPFIT_FUNCTION Verdict check_launch(const amd::Architecture& arch, const amd::
   using detail::exceeds;
   Verdict verdict;
   const Count threads = volume(launch.block);
-  if (!arch.known() || threads < 1) {
-    verdict.add({arch.known() ? Failure::block_size : Failure::unknown_architecture, threads,
-                 arch.max_block_size});
+  if (!detail::can_be_judged(verdict, arch, threads)) {
     return verdict;
   }
   const amd::Architecture unit = amd::unit_for(arch, kernel);

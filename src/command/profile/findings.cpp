@@ -5,6 +5,7 @@
 
 #include "command/profile/launch_plan.hpp"
 #include "output/profile/text.hpp"
+#include "plan/caveats.hpp"
 #include "plan/remarks.hpp"
 #include "support/numbers.hpp"
 
@@ -123,8 +124,7 @@ private:
       return is_advisable(launch) && plan.occupancy->fraction() <= 0.5 &&
              plan.occupancy->blocks_per_sm <= most_blocks_to_add_to &&
              launch.waves.value_or(2) > 1 && mean_ns(launch) >= tiny_ns &&
-             std::ranges::count(plan.assumptions, "dynamic_shared_bytes") == 0 &&
-             std::ranges::count(plan.assumptions, "static_shared_bytes") == 0;
+             !rests_on(plan, {"dynamic_shared_bytes", "static_shared_bytes"});
     };
     for (const LaunchGroup& group : groups(could_gain, least_share)) {
       if (const std::string step = step_up(*group.longest); !step.empty()) {
@@ -137,7 +137,7 @@ private:
   [[nodiscard]] std::string step_up(const ProfiledLaunch& launch) const {
     const Planned planned = plan_again(*profile_, launch);
     const Plan& plan = launch.plan;
-    if (!planned.setup || plan.limiters.size() != 1 || spilled_bytes(launch.kernel) > 0) {
+    if (!planned.setup || plan.limiters.size() != 1 || spills(launch.kernel)) {
       return "";
     }
     const Setup& setup = *planned.setup;
@@ -164,21 +164,21 @@ private:
   }
 
   void add_spills() {
-    const auto spills = [](const ProfiledLaunch& launch) {
-      return launch.kind == KernelKind::other && spilled_bytes(launch.kernel) > 0;
+    const auto spilling = [](const ProfiledLaunch& launch) {
+      return launch.kind == KernelKind::other && spills(launch.kernel);
     };
-    for (const LaunchGroup& group : groups(spills, least_share)) {
+    for (const LaunchGroup& group : groups(spilling, least_share)) {
       add("spills", group,
-          fmt::format("it spills {} per thread.",
-                      counted(spilled_bytes(group.longest->kernel).value_or(0), "byte")));
+          fmt::format("it spills {} per thread.", spilled_bytes_text(group.longest->kernel)));
     }
   }
 
   void add_small_grids() {
     LaunchGroup small;
     for (const ProfiledLaunch& launch : profile_->launches) {
-      if (launch.kind != KernelKind::collective && launch.grid_size &&
-          launch.grid_size < launch.plan.sm_count && mean_ns(launch) >= long_ns) {
+      if (launch.kind != KernelKind::collective && launch.plan.launchable() != false &&
+          launch.grid_size && launch.grid_size < launch.plan.sm_count &&
+          mean_ns(launch) >= long_ns) {
         small.add(launch);
       }
     }

@@ -1,6 +1,6 @@
 #include "command/profile/kinds.hpp"
 
-#include "output/profile/text.hpp"
+#include "core/shown_name.hpp"
 #include "support/demangle.hpp"
 #include "support/text.hpp"
 

@@ -14,8 +14,15 @@ constexpr double measuring_error = 0.01;
 /// The profiler prints two decimals of a percentage.
 constexpr double printing_error = 0.0001;
 
+bool rounding_matters(const Setup& setup, Count rounding) {
+  const auto blocks_at = [&](Count bytes) {
+    return setup.all_dynamic().occupancy(setup.block_size, larger(bytes, Count{0})).blocks_per_sm;
+  };
+  return blocks_at(setup.shared_bytes() - rounding) != blocks_at(setup.shared_bytes() + rounding);
+}
+
 /// Sets the plan, and what follows from it and the grid.
-Planned replan(const Profile& profile, ProfiledLaunch& row) {
+Planned replan(const Profile& profile, const RanLaunch& ran, ProfiledLaunch& row) {
   Planned planned = plan_again(profile, row);
   row.plan = planned.plan;
   row.waves.reset();
@@ -25,14 +32,15 @@ Planned replan(const Profile& profile, ProfiledLaunch& row) {
     row.waves =
         resident > 0 ? std::optional(grid_fit(*row.grid_size, resident).waves) : std::nullopt;
   }
+  if (planned.setup && ran.registers_doubled && row.kernel.origin == Origin::profile) {
+    row.plan.assumptions.emplace_back("doubled_registers");
+  }
+  // The profiler's own figure settles the rounding, but only for the GPU that it ran on.
+  if (planned.setup && rounding_matters(*planned.setup, ran.shared_rounding_bytes) &&
+      (row.moved || !row.profiler_occupancy)) {
+    row.plan.assumptions.emplace_back("rounded_shared_bytes");
+  }
   return planned;
-}
-
-bool rounding_matters(const Setup& setup, Count rounding) {
-  const auto blocks_at = [&](Count bytes) {
-    return setup.all_dynamic().occupancy(setup.block_size, larger(bytes, Count{0})).blocks_per_sm;
-  };
-  return blocks_at(setup.shared_bytes() - rounding) != blocks_at(setup.shared_bytes() + rounding);
 }
 
 std::string disagreement_of(const ProfiledLaunch& row) {
@@ -70,17 +78,11 @@ Planned plan_again(const Profile& profile, const ProfiledLaunch& launch) {
 }
 
 void plan_as_recorded(const Profile& profile, const RanLaunch& ran, ProfiledLaunch& row) {
-  const Planned planned = replan(profile, row);
+  const Planned planned = replan(profile, ran, row);
   Plan& plan = row.plan;
   if (!planned.setup) {
     plan.sm_count = row.gpu ? profile.gpus[*row.gpu].sm_count : std::nullopt;
     return;
-  }
-  if (ran.registers_doubled && row.kernel.origin == Origin::profile) {
-    plan.assumptions.emplace_back("doubled_registers");
-  }
-  if (rounding_matters(*planned.setup, ran.shared_rounding_bytes) && !row.profiler_occupancy) {
-    plan.assumptions.emplace_back("rounded_shared_bytes");
   }
   row.disagreement = disagreement_of(row);
   if (!plan.problems.empty()) {
@@ -93,11 +95,12 @@ void plan_as_recorded(const Profile& profile, const RanLaunch& ran, ProfiledLaun
   row.recorded_occupancy = plan.occupancy->fraction();
 }
 
-void move_launch(const Profile& profile, Kernel kernel, std::size_t gpu, ProfiledLaunch& row) {
+void move_launch(const Profile& profile, const RanLaunch& ran, Kernel kernel, std::size_t gpu,
+                 ProfiledLaunch& row) {
   row.kernel = std::move(kernel);
   row.gpu = gpu;
   row.moved = true;
-  replan(profile, row);
+  replan(profile, ran, row);
 }
 
 } // namespace warpfit::detail

@@ -15,6 +15,7 @@ Planned plan_again(const Profile& profile, const ProfiledLaunch& launch);
 void plan_as_recorded(const Profile& profile, const RanLaunch& ran, ProfiledLaunch& row);
 
 /// Then plans it as `kernel` on the GPU at that index.
-void move_launch(const Profile& profile, Kernel kernel, std::size_t gpu, ProfiledLaunch& row);
+void move_launch(const Profile& profile, const RanLaunch& ran, Kernel kernel, std::size_t gpu,
+                 ProfiledLaunch& row);
 
 } // namespace warpfit::detail

@@ -7,7 +7,8 @@
 #include "core/kernel_filter.hpp"
 #include "load/build.hpp"
 #include "load/profile/join.hpp"
-#include "output/profile/text.hpp"
+#include "load/profile/kernel_times.hpp"
+#include "plan/caveats.hpp"
 #include "support/numbers.hpp"
 #include "support/text.hpp"
 
@@ -143,7 +144,7 @@ void add_rows(const RecordedLaunches& launches, Profile& result) {
     plan_as_recorded(result, launches.all[index], row);
     if (target && row.gpu != target) {
       const auto rebuilt = code ? code->built_for(index, row, *target) : std::nullopt;
-      move_launch(result, rebuilt.value_or(row.kernel), *target, row);
+      move_launch(result, launches.all[index], rebuilt.value_or(row.kernel), *target, row);
     }
   }
 }
@@ -156,7 +157,7 @@ struct LaunchRemark {
 };
 
 bool assumes(const ProfiledLaunch& row, std::string_view what) {
-  return row.plan.occupancy && std::ranges::count(row.plan.assumptions, what) > 0;
+  return row.plan.occupancy && rests_on(row.plan, {what});
 }
 
 // clang-format off

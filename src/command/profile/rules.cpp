@@ -2,7 +2,8 @@
 
 #include <warpfit/profile.hpp>
 
-#include "output/profile/text.hpp"
+#include "core/shown_name.hpp"
+#include "load/profile/kernel_times.hpp"
 #include "support/demangle.hpp"
 #include "support/numbers.hpp"
 #include "support/text.hpp"
@@ -10,6 +11,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
 #include <cstdio>
 #include <map>
@@ -19,27 +21,31 @@ namespace warpfit {
 namespace detail {
 namespace {
 
+/// As other demanglers write the type of a template's argument.
+constexpr auto integer_casts =
+    std::to_array<std::string_view>({"(int)", "(unsigned int)", "(long)", "(unsigned long)",
+                                     "(long long)", "(unsigned long long)"});
+
 /// An RE2 expression for `name`, whichever demangler wrote it. Text from a profile that has no
 /// mangled name has to match a binary's as ours writes that.
 std::string pattern_text(std::string_view name) {
   std::string pattern;
   const auto take = [&](std::string_view prefix, std::string_view replacement) {
-    const bool found = name.starts_with(prefix);
-    name.remove_prefix(found ? prefix.size() : 0);
+    const bool found = take_prefix(name, prefix);
     pattern += found ? replacement : "";
     return found;
   };
   while (!name.empty()) {
     const bool at_argument = pattern.ends_with('<') || pattern.ends_with(", ");
     if (take("<unnamed>", R"(\(anonymous namespace\))") || take("(bool)1", "true") ||
-        take("(bool)0", "false") || take("(int)", "") ||
+        take("(bool)0", "false") ||
         (pattern.ends_with('>') && (take(" >", " ?>") || take(">", " ?>")))) {
       continue;
     }
     if (at_argument &&
-        (take("(unsigned int)", "") || take("(unsigned long)", "") || take("(long)", ""))) {
+        std::ranges::any_of(integer_casts, [&](auto cast) { return take(cast, ""); })) {
       const std::size_t digits = std::min(name.find_first_not_of("-0123456789"), name.size());
-      take(name.substr(0, digits), std::string(name.substr(0, digits)) + "u?l?");
+      take(name.substr(0, digits), std::string(name.substr(0, digits)) + "u?l{0,2}");
       continue;
     }
     const auto byte = static_cast<unsigned char>(name.front());

@@ -17,10 +17,6 @@ namespace {
 
 constexpr std::string_view decimal_digits = "0123456789";
 
-bool is_word_letter(char c) {
-  return (c >= '0' && c <= '9') || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_';
-}
-
 std::size_t end_of_digits(std::string_view text, std::size_t from) {
   return std::min(text.find_first_not_of(decimal_digits, from), text.size());
 }

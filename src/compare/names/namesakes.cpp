@@ -5,6 +5,7 @@
 #include "compare/names/namesakes.hpp"
 
 #include "core/stable_name.hpp"
+#include "support/text.hpp"
 
 #include <algorithm>
 #include <array>
@@ -59,15 +60,6 @@ std::vector<Candidate> candidates(std::span<const Kernel> kernels,
   return list;
 }
 
-/// The last `depth` parts of a path.
-std::string_view tail_of(std::string_view path, std::size_t depth) {
-  std::size_t start = path.size();
-  for (; depth > 0 && start != std::string_view::npos; --depth) {
-    start = start == 0 ? std::string_view::npos : path.find_last_of("/!\\", start - 1);
-  }
-  return start == std::string_view::npos ? path : path.substr(std::min(start + 1, path.size()));
-}
-
 /// The sum of the relative differences of their figures.
 double distance(const Candidate& a, const Candidate& b) {
   double sum = 0;
@@ -89,7 +81,7 @@ struct Evidence {
 
   [[nodiscard]] auto key(const Candidate& c) const {
     return std::tuple(arch ? std::string_view(c.kernel->arch) : "", source ? c.source : "",
-                      tail_of(c.kernel->file, depth), shape ? c.shape : Shape{},
+                      last_parts(c.kernel->file, depth, "/!\\"), shape ? c.shape : Shape{},
                       figures ? c.figures : Figures{});
   }
 };
@@ -257,8 +249,8 @@ std::vector<Candidate> largest_of_each(std::span<const Kernel> kernels,
   return list;
 }
 
-} // namespace
-
+/// Adds each of the kernels at `olds` and `news`, neither empty, to `result`: as a pair, as removed
+/// or as added. The outcome does not depend on their order, which a sorted baseline does not keep.
 void pair_same_names(std::span<const Kernel> before, const std::vector<std::size_t>& olds,
                      std::span<const Kernel> after, const std::vector<std::size_t>& news,
                      Pairing& result) {
@@ -282,6 +274,8 @@ void pair_same_names(std::span<const Kernel> before, const std::vector<std::size
   std::ranges::transform(old_list, std::back_inserter(result.removed), &Candidate::index);
   std::ranges::transform(new_list, std::back_inserter(result.added), &Candidate::index);
 }
+
+} // namespace
 
 void pair_numbered(std::span<const Kernel> before, const std::vector<Copies>& olds,
                    std::span<const Kernel> after, const std::vector<Copies>& news,

@@ -12,11 +12,6 @@ namespace warpfit::detail {
 /// The indices of the kernels with one name.
 using Copies = std::vector<std::size_t>;
 
-/// Adds each of the kernels at `olds` and `news`, neither empty, to `result`: as a pair, as removed
-/// or as added. The outcome does not depend on their order, which a sorted baseline does not keep.
-void pair_same_names(std::span<const Kernel> before, const Copies& olds,
-                     std::span<const Kernel> after, const Copies& news, Pairing& result);
-
 /// The same for names that differ only in the numbers of their lambdas, in the order of those.
 void pair_numbered(std::span<const Kernel> before, const std::vector<Copies>& olds,
                    std::span<const Kernel> after, const std::vector<Copies>& news, Pairing& result);

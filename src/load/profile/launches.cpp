@@ -2,6 +2,7 @@
 
 #include "core/diagnostics.hpp"
 #include "load/build.hpp"
+#include "read/input.hpp"
 #include "read/profile/hardware.hpp"
 #include "read/profile/profile.hpp"
 #include "support/numbers.hpp"
@@ -20,18 +21,15 @@ namespace {
 
 bool is_file_on_disk(const Input& input) {
   std::error_code error;
-  return !input.bytes && input.path != "-" && std::filesystem::is_regular_file(input.path, error);
+  return is_on_disk(input) && std::filesystem::is_regular_file(input.path, error);
 }
 
 Blob open_profile(const Input& input) {
   std::error_code error;
-  if (input.bytes) {
-    return Blob::borrow(Bytes(*input.bytes));
-  }
-  if (std::filesystem::is_directory(input.path, error)) {
+  if (is_on_disk(input) && std::filesystem::is_directory(input.path, error)) {
     throw ReadError("unknown_format", "a folder: name the profiles in it");
   }
-  return input.path == "-" ? Blob::standard_input() : Blob::open(input.path);
+  return open_input(input);
 }
 
 /// Joins the launches of several files and GPUs.
@@ -180,7 +178,7 @@ bool is_same_hardware(const Gpu& a, const Gpu& b) {
 }
 
 std::string launches_text(const LaunchTally& part, const LaunchTally& whole) {
-  const std::string count = grouped(part.calls) + (part.calls == 1 ? " launch" : " launches");
+  const std::string count = counted(part.calls, "launch");
   return whole.total_ns == 0 || part.timed_calls == 0
              ? count
              : fmt::format("{} ({} of the time)", count,
@@ -203,7 +201,7 @@ std::shared_ptr<const RecordedLaunches> load_launches(std::span<const Input> inp
   auto launches = std::make_shared<const RecordedLaunches>(detail::read_launches(inputs, nullptr));
   for (const Diagnostic& diagnostic : launches->diagnostics) {
     if (diagnostic.severity == Severity::error) {
-      throw Error(diagnostic.file + ": " + diagnostic.message);
+      throw Error(detail::text_of(diagnostic));
     }
   }
   return launches;

@@ -3,12 +3,13 @@
 #include "core/kernel_filter.hpp"
 #include "core/stable_name.hpp"
 #include "support/demangle.hpp"
+#include "support/numbers.hpp"
 #include "support/parallel.hpp"
+#include "support/text.hpp"
 
 #include <algorithm>
 #include <array>
 #include <cctype>
-#include <charconv>
 #include <functional>
 #include <map>
 #include <unordered_map>
@@ -16,15 +17,7 @@
 namespace warpfit::detail {
 namespace {
 
-bool is_word_letter(char c) {
-  return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_' || c == '$';
-}
-
-bool take_prefix(std::string_view& text, std::string_view prefix) {
-  const bool found = text.starts_with(prefix);
-  text.remove_prefix(found ? prefix.size() : 0);
-  return found;
-}
+bool is_name_letter(char c) { return is_word_letter(c) || c == '$'; }
 
 /// The length of the bracketed group that `text` starts with, or all of it if that never closes.
 std::size_t group_length(std::string_view text) {
@@ -39,18 +32,11 @@ void skip_group(std::string_view& text) {
   text.remove_prefix(text.starts_with('(') ? group_length(text) : 0);
 }
 
-std::optional<Count> take_number(std::string_view& text) {
-  int number = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  text.remove_prefix(static_cast<std::size_t>(end - text.data()));
-  return error == std::errc() ? std::optional<Count>(number) : std::nullopt;
-}
-
 /// The second lambda is `{lambda(int)#2}` to GNU, `'lambda0'(int)` to LLVM, and
 /// `[lambda(int) (instance 2)]` to NVIDIA.
 std::optional<Count> take_lambda(std::string_view& text) {
   if (take_prefix(text, "'lambda")) {
-    const Count number = take_number(text).value_or(-1) + 2;
+    const Count number = take_number<int>(text).value_or(-1) + Count{2};
     take_prefix(text, "'");
     skip_group(text);
     return number;
@@ -60,18 +46,18 @@ std::optional<Count> take_lambda(std::string_view& text) {
   }
   skip_group(text);
   const bool numbered = take_prefix(text, "#") || take_prefix(text, " (instance ");
-  const Count number = numbered ? take_number(text).value_or(1) : 1;
+  const Count number = numbered ? take_number<int>(text).value_or(1) : 1;
   const std::size_t brackets = text.starts_with(')') ? 2 : 1;
   text.remove_prefix(std::min({text.find_first_not_of(")]}"), text.size(), brackets}));
   return number;
 }
 
 void append_word(std::string_view& text, std::string& out) {
-  const auto length = std::ranges::find_if_not(text, is_word_letter) - text.begin();
+  const auto length = std::ranges::find_if_not(text, is_name_letter) - text.begin();
   std::string_view word = text.substr(0, static_cast<std::size_t>(length));
   text.remove_prefix(word.size());
   const bool is_return_type = word == "void" && text.size() > 1 && text[0] == ' ' &&
-                              (is_word_letter(text[1]) || text[1] == '(' || text[1] == '<') &&
+                              (is_name_letter(text[1]) || text[1] == '(' || text[1] == '<') &&
                               !text.starts_with(" const");
   if (std::isdigit(static_cast<unsigned char>(word.front())) != 0) {
     word = word.substr(0, word.find_last_not_of("ulUL") + 1);
@@ -81,6 +67,30 @@ void append_word(std::string_view& text, std::string& out) {
   } else if (word != "const" && !is_return_type) {
     out += word;
   }
+}
+
+/// A demangled name without what demanglers disagree on: spaces, `const`, the return type, casts
+/// and suffixes on numbers, and the spelling of lambdas and of anonymous namespaces.
+std::string normalised_name(std::string_view demangled, bool with_parameters) {
+  std::string out;
+  for (std::string_view text = demangled; !text.empty();) {
+    if (take_prefix(text, "(anonymous namespace)::") || take_prefix(text, "<unnamed>::") ||
+        take_prefix(text, " ")) {
+      continue;
+    }
+    const bool is_cast = out.ends_with('<') || out.ends_with(',');
+    if (const std::optional<Count> lambda = take_lambda(text)) {
+      out += "#" + std::to_string(*lambda);
+    } else if (is_name_letter(text.front())) {
+      append_word(text, out);
+    } else if (text.front() == '(' && (is_cast || !with_parameters)) {
+      skip_group(text);
+    } else {
+      out += text.front();
+      text.remove_prefix(1);
+    }
+  }
+  return out;
 }
 
 /// `kernel` for `void ns::kernel<4>(int)`, of which `bare` is the normalised form.
@@ -121,28 +131,6 @@ std::vector<Key> keys_to_try(const RanLaunch& launch) {
 }
 
 } // namespace
-
-std::string normalised_name(std::string_view demangled, bool with_parameters) {
-  std::string out;
-  for (std::string_view text = demangled; !text.empty();) {
-    if (take_prefix(text, "(anonymous namespace)::") || take_prefix(text, "<unnamed>::") ||
-        take_prefix(text, " ")) {
-      continue;
-    }
-    const bool is_cast = out.ends_with('<') || out.ends_with(',');
-    if (const std::optional<Count> lambda = take_lambda(text)) {
-      out += "#" + std::to_string(*lambda);
-    } else if (is_word_letter(text.front())) {
-      append_word(text, out);
-    } else if (text.front() == '(' && (is_cast || !with_parameters)) {
-      skip_group(text);
-    } else {
-      out += text.front();
-      text.remove_prefix(1);
-    }
-  }
-  return out;
-}
 
 NameMatches match_names(std::span<const RanLaunch> launches, std::span<const Kernel> kernels,
                         int jobs) {

@@ -12,10 +12,6 @@
 
 namespace warpfit::detail {
 
-/// A demangled name without what demanglers disagree on: spaces, `const`, the return type, casts
-/// and suffixes on numbers, and the spelling of lambdas and of anonymous namespaces.
-std::string normalised_name(std::string_view demangled, bool with_parameters);
-
 struct NameMatches {
   /// The rows of `kernels` that bear each name that was matched.
   std::vector<std::vector<std::size_t>> rows;

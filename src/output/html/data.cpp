@@ -28,16 +28,10 @@ constexpr std::size_t summary_limiters = 3;
 constexpr std::size_t overview_rows = 500;
 constexpr std::size_t overview_label_width = 40;
 
-std::string json_of(const std::function<void(ValueWriter&)>& write_value) {
-  JsonWriter json;
-  write_value(json);
-  return std::move(json.buffer());
-}
-
 std::vector<std::string> part_texts(const View& view) {
   std::vector<std::string> texts;
   for (const ViewPart& part : view_parts()) {
-    texts.push_back(json_of([&](ValueWriter& out) { part.write(view, out); }));
+    texts.push_back(json_text([&](ValueWriter& out) { part.write(view, out); }));
   }
   return texts;
 }
@@ -78,7 +72,7 @@ std::size_t TextPool::add(std::string text) {
 }
 
 std::size_t PageData::add_value(const std::function<void(ValueWriter&)>& write_value) {
-  return values_.add(json_of(write_value));
+  return values_.add(json_text(write_value));
 }
 
 std::size_t PageData::add_file(const Kernel& kernel) {

@@ -2,6 +2,7 @@
 
 #include "output/views/fits.hpp"
 
+#include "core/diagnostics.hpp"
 #include "core/enum_names.hpp"
 #include "support/escape.hpp"
 
@@ -84,9 +85,7 @@ void write_fits_html(const Fits& result, const Writer& out) {
     }
   }
   for (const Diagnostic& about : result.diagnostics) {
-    out(html_element("p",
-                     fmt::format("{}: {}{}{}", name_of(about.severity), about.file,
-                                 about.file.empty() ? "" : ": ", about.message),
+    out(html_element("p", fmt::format("{}: {}", name_of(about.severity), text_of(about)),
                      about.severity == Severity::error ? Style::bad : Style::faint));
     out("\n");
   }

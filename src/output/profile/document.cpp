@@ -20,7 +20,7 @@ constexpr TableExtent first_screen{.kernels = 8, .launches_each = 3, .least_shar
 /// A profile of no more launches than this is shown whole.
 constexpr std::size_t few_launches = 16;
 constexpr std::size_t most_in_depth = 3;
-constexpr std::size_t narrowest_name = 20;
+constexpr std::size_t narrowest_name = 18;
 constexpr std::size_t widest_name = 60;
 
 /// Calls `group(fields, item)` for each group of a launch's fields.
@@ -60,24 +60,20 @@ void write_profile_csv(const Profile& profile, const Writer& out) {
 
 /// Gives up the least needed columns, and then narrows the names.
 LaunchTable fitted_table(const Profile& profile, TableExtent extent, std::size_t width) {
-  const auto without = [](Table& table, std::ptrdiff_t dropped) {
-    const auto shape = std::ranges::find_if(
-        table.columns, [](const Column& column) { return column.title.starts_with("grid"); });
-    // The registers and the shared memory follow the grid.
-    const std::ptrdiff_t first = shape - table.columns.begin() + 1;
-    table.columns.erase(table.columns.begin() + first, table.columns.begin() + first + dropped);
-    for (auto& row : table.rows) {
-      row.erase(row.begin() + first, row.begin() + first + dropped);
-    }
-  };
   extent.name_width = narrowest_name;
   Table narrow = launch_table(profile, extent).table;
-  const std::ptrdiff_t dropped = narrow.width() > width ? 2 : 0;
-  without(narrow, dropped);
+  std::vector<std::string> dropped;
+  for (const std::string& title : dispensable_launch_columns(profile)) {
+    if (narrow.width() > width) {
+      narrow.drop_column(dropped.emplace_back(title));
+    }
+  }
   extent.name_width =
       std::min(narrowest_name + width - std::min(width, narrow.width()), widest_name);
   LaunchTable fitted = launch_table(profile, extent);
-  without(fitted.table, dropped);
+  for (const std::string& title : dropped) {
+    fitted.table.drop_column(title);
+  }
   return fitted;
 }
 

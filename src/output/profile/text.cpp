@@ -1,7 +1,10 @@
 #include "output/profile/text.hpp"
 
+#include "core/shown_name.hpp"
+#include "load/profile/kernel_times.hpp"
 #include "output/plan_text.hpp"
 #include "output/short_names.hpp"
+#include "plan/caveats.hpp"
 #include "support/numbers.hpp"
 #include "support/text.hpp"
 #include "vendor/backend.hpp"
@@ -47,10 +50,6 @@ std::string shared_text(const Kernel& kernel) {
   }
   return grouped(total_bytes(kernel.static_shared_bytes.value_or(0), dynamic.value_or(0))) +
          (dynamic && kernel.static_shared_bytes ? "" : "+");
-}
-
-bool rests_on(const Plan& plan, std::initializer_list<std::string_view> assumptions) {
-  return std::ranges::find_first_of(plan.assumptions, assumptions) != plan.assumptions.end();
 }
 
 /// Not coloured by its size: low occupancy is no fault in itself.
@@ -141,10 +140,14 @@ std::string time_by_kind(const Profile& profile) {
   return "By time: " + join(parts, ", ") + ".";
 }
 
+const Vocabulary& profile_words(const Profile& profile) {
+  return words_for(
+      only_vendor(profile.launches, [](const ProfiledLaunch& row) { return row.kernel.vendor; }));
+}
+
 std::vector<Column> launch_columns(const Profile& profile) {
   using Kind = Column::Kind;
-  const Vocabulary& words = words_for(
-      only_vendor(profile.launches, [](const ProfiledLaunch& row) { return row.kernel.vendor; }));
+  const Vocabulary& words = profile_words(profile);
   return {{"time", Kind::number},
           {"calls", Kind::number},
           {"kernel", Kind::code},
@@ -163,34 +166,6 @@ std::vector<Column> launch_columns(const Profile& profile) {
 
 } // namespace
 
-std::vector<KernelLaunches> kernels_by_time(const Profile& profile) {
-  std::vector<KernelLaunches> kernels;
-  std::map<std::string_view, std::size_t> places;
-  for (std::size_t index = 0; index < profile.launches.size(); ++index) {
-    const ProfiledLaunch& launch = profile.launches[index];
-    const std::size_t place = places.try_emplace(launch.demangled, places.size()).first->second;
-    kernels.resize(places.size());
-    KernelLaunches& kernel = kernels[place];
-    kernel.launches.push_back(index);
-    kernel.calls = saturating_sum(kernel.calls, launch.calls);
-    if (launch.time_share) {
-      kernel.time_share = kernel.time_share.value_or(0) + *launch.time_share;
-    }
-  }
-  std::ranges::stable_sort(kernels, std::greater(), &KernelLaunches::time_share);
-  return kernels;
-}
-
-std::string_view without_return_type(std::string_view demangled) {
-  constexpr std::string_view end_of_trait = ">::type ";
-  if (const std::size_t end = demangled.find(end_of_trait);
-      demangled.starts_with("std::enable_if") && end != std::string_view::npos) {
-    return demangled.substr(end + end_of_trait.size());
-  }
-  constexpr std::string_view plain = "void ";
-  return demangled.substr(demangled.starts_with(plain) ? plain.size() : 0);
-}
-
 std::vector<std::string> launch_labels(const Profile& profile, std::size_t width) {
   std::vector<std::string_view> names;
   names.reserve(profile.launches.size());
@@ -200,18 +175,6 @@ std::vector<std::string> launch_labels(const Profile& profile, std::size_t width
   return short_names(names, width);
 }
 
-std::string duration_text(Count ns) {
-  constexpr std::array<std::string_view, 4> units{"ns", "µs", "ms", "s"};
-  auto amount = static_cast<double>(ns);
-  std::size_t unit = 0;
-  for (; amount >= 2000 && unit + 1 < units.size(); ++unit) {
-    amount /= 1000;
-  }
-  return fmt::format("{} {}",
-                     amount >= 100 ? grouped(std::llround(amount)) : fmt::format("{:.3g}", amount),
-                     units.at(unit));
-}
-
 std::string profile_headline(const Profile& profile) {
   std::vector<std::string> gpus;
   for (const Gpu& gpu : std::span(profile.gpus).first(profile.recorded_gpu_count)) {
@@ -219,10 +182,10 @@ std::string profile_headline(const Profile& profile) {
   }
   const bool assumed =
       std::ranges::count(profile.diagnostics, "assumed_gpu", &Diagnostic::code) > 0;
-  std::string text = fmt::format(
-      "{}{} {}{}on {}", profile.complete ? "" : "Incomplete: ", grouped(profile.launch_count),
-      profile.launch_count == 1 ? "launch" : "launches", assumed ? ", taken to be " : " ",
-      gpus.empty() ? "an unknown GPU" : listed(gpus));
+  std::string text =
+      fmt::format("{}{}{}on {}",
+                  profile.complete ? "" : "Incomplete: ", counted(profile.launch_count, "launch"),
+                  assumed ? ", taken to be " : " ", gpus.empty() ? "an unknown GPU" : listed(gpus));
   if (!profile.total_ns) {
     return text + ", without times";
   }
@@ -243,8 +206,15 @@ std::vector<std::string> profile_remarks(const Profile& profile) {
   std::vector<std::string> remarks;
   const auto moved = std::ranges::find(profile.launches, true, &ProfiledLaunch::moved);
   if (moved != profile.launches.end()) {
-    remarks.push_back(fmt::format("Occupancy is for the same launches on {}.",
-                                  recorded_gpu_text(profile.gpus.at(moved->gpu.value_or(0)))));
+    double refused = 0;
+    for (const ProfiledLaunch& launch : profile.launches) {
+      refused += launch.plan.launchable() == false ? launch.time_share.value_or(0) : 0;
+    }
+    remarks.push_back(fmt::format("Occupancy is for the same launches on {}{}.",
+                                  recorded_gpu_text(profile.gpus.at(moved->gpu.value_or(0))),
+                                  refused > 0 ? ", where those with " + share_text(refused) +
+                                                    " of the time would not fit"
+                                              : ""));
   }
   if (const std::string kinds = time_by_kind(profile); !kinds.empty()) {
     remarks.push_back(kinds);
@@ -320,6 +290,16 @@ LaunchTable launch_table(const Profile& profile, const TableExtent& extent) {
   }
   result.table.drop_empty_columns();
   return result;
+}
+
+std::vector<std::string> dispensable_launch_columns(const Profile& profile) {
+  const Vocabulary& words = profile_words(profile);
+  return {std::string(words.titles.shared),
+          std::string(words.titles.registers),
+          "calls",
+          std::string(words.round) + "s",
+          "limited by",
+          "measured"};
 }
 
 } // namespace warpfit::detail

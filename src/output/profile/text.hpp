@@ -14,24 +14,8 @@
 
 namespace warpfit::detail {
 
-/// The launches that bear one name.
-struct KernelLaunches {
-  std::vector<std::size_t> launches; ///< The longest first.
-  Count calls = 0;
-  std::optional<double> time_share;
-};
-
-/// The longest first.
-std::vector<KernelLaunches> kernels_by_time(const Profile& profile);
-
-/// A kernel's return type is `void`, however it is spelt.
-std::string_view without_return_type(std::string_view demangled);
-
 /// For each launch, its kernel's name in at most `width` columns.
 std::vector<std::string> launch_labels(const Profile& profile, std::size_t width);
-
-/// "401 ms", "5 µs".
-std::string duration_text(Count ns);
 
 /// "6,080 launches on the A100 ...: 401 ms of kernels, ...".
 std::string profile_headline(const Profile& profile);
@@ -61,5 +45,8 @@ struct LaunchTable {
 };
 
 LaunchTable launch_table(const Profile& profile, const TableExtent& extent);
+
+/// The titles of the columns that a narrow page does without, the least needed first.
+std::vector<std::string> dispensable_launch_columns(const Profile& profile);
 
 } // namespace warpfit::detail

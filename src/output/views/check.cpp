@@ -88,6 +88,9 @@ std::string reservations(const Check& check) {
   if (!let_through.empty()) {
     parts.push_back(grouped(std::ssize(let_through)) + " waived or tolerated");
   }
+  if (std::ranges::count(check.diagnostics, "provisional", &Diagnostic::code) > 0) {
+    parts.emplace_back("figures that device linking can still raise");
+  }
   return parts.empty() ? "" : ", with " + listed(parts);
 }
 
@@ -103,7 +106,8 @@ std::string heading_of(const Check& check) {
       fmt::format("{} checked in {}{}", kernels, check.input_name,
                   check.compared > 0 ? ", against " + check.baseline_name : "");
   if (!check.complete) {
-    return "Incomplete, so not passed: " + scope;
+    return (check.violations.empty() ? "Incomplete, so not passed: " : "Failed, and incomplete: ") +
+           scope;
   }
   return (check.passed() ? "Passed" + reservations(check) : "Failed") + ": " + scope;
 }

@@ -10,6 +10,7 @@
 #include "output/json_writer.hpp"
 #include "output/plan_text.hpp"
 #include "output/sarif.hpp"
+#include "plan/caveats.hpp"
 #include "support/numbers.hpp"
 #include "support/text.hpp"
 #include "vendor/backend.hpp"
@@ -268,7 +269,7 @@ std::string heading_of(const Diff& diff) {
 std::vector<std::string> notes_of(const Diff& diff) {
   const auto is_swept = [](const Change& change) { return change.sizes.size() > 1; };
   const auto assumes_none = [](const Change& change) {
-    return std::ranges::count(change.after.plan.assumptions, "dynamic_shared_bytes") > 0;
+    return rests_on(change.after.plan, {"dynamic_shared_bytes"});
   };
   std::vector<std::string> notes;
   if (std::ranges::any_of(diff.changed, is_swept)) {

@@ -4,6 +4,7 @@
 #include "output/plan_text.hpp"
 #include "output/terminal_chart.hpp"
 #include "output/views/local_memory.hpp"
+#include "plan/caveats.hpp"
 #include "support/numbers.hpp"
 #include "support/text.hpp"
 #include "vendor/backend.hpp"
@@ -266,10 +267,10 @@ Table facts_table(const Explanation& explanation) {
   }
   if (const auto carveout = explanation.budget->carveout_percent;
       carveout && *carveout < 100 && uses_shared_memory(explanation)) {
-    add("carveout", fmt::format("{}% is enough{}, and leaves the most for L1", *carveout,
-                                std::ranges::count(plan.assumptions, "dynamic_shared_bytes") > 0
-                                    ? " without dynamic shared memory"
-                                    : ""));
+    add("carveout",
+        fmt::format("{}% is enough{}, and leaves the most for L1", *carveout,
+                    rests_on(plan, {"dynamic_shared_bytes"}) ? " without dynamic shared memory"
+                                                             : ""));
   }
   if (plan.compiler_waves_per_simd && !guessed) {
     add("LLVM's figure", counted(*plan.compiler_waves_per_simd, "wave") + " per SIMD");
@@ -317,8 +318,7 @@ std::string assumptions_text(const Plan& plan) {
   if (texts.empty()) {
     return "";
   }
-  const bool bound = std::ranges::count(plan.assumptions, "dynamic_shared_bytes") > 0 &&
-                     std::ranges::count(plan.assumptions, "registers") == 0 &&
+  const bool bound = rests_on(plan, {"dynamic_shared_bytes"}) && !rests_on(plan, {"registers"}) &&
                      plan.problems.empty();
   return fmt::format("Figures assume {}{}.", listed(texts),
                      bound ? ", so they are upper bounds" : "");

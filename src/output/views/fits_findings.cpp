@@ -4,6 +4,7 @@
 #include "core/stable_name.hpp"
 #include "output/short_names.hpp"
 #include "output/views/fits.hpp"
+#include "support/lists.hpp"
 #include "support/numbers.hpp"
 #include "support/text.hpp"
 #include "vendor/backend.hpp"
@@ -38,12 +39,6 @@ std::string some_of(Names names, std::size_t most, std::size_t total = 0) {
     names.push_back(grouped(static_cast<Count>(total - names.size())) + " more");
   }
   return listed(names);
-}
-
-void add_once(Names& names, const std::string& name) {
-  if (std::ranges::count(names, name) == 0) {
-    names.push_back(name);
-  }
 }
 
 /// Values under keys, in the order in which the keys came.
@@ -185,10 +180,12 @@ private:
       return {};
     }
     const DriverRules& rules = *backend_of(fit.gpu.vendor()).drivers;
-    return {fmt::format("a driver for {} is too old for {}. Update it to {} or later, or install a "
-                        "build for that older release.",
-                        rules.describe(fit.driver), some_of(files, most_fit_names),
-                        rules.describe(need))};
+    return {fmt::format(
+        "a driver for {} is too old for {}. Update it to {} or later, or install a "
+        "build for that older release.{}",
+        rules.describe(fit.driver), some_of(files, most_fit_names), rules.describe(need),
+        files.size() < fit.libraries.size() ? " --exclude leaves out files that are never used."
+                                            : "")};
   }
 
   static Names compiled_at_load(const GpuFit& fit) {

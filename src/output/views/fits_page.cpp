@@ -71,6 +71,9 @@ FitsPart headline_of(const Fits& result) {
     text += fmt::format("; {} {} not fit", rest, rest == 1 ? "does" : "do");
   }
   text += result.complete ? "" : ", as far as it could be read and checked";
+  if (passed != 0 && std::ranges::count(result.diagnostics, "provisional", &Diagnostic::code) > 0) {
+    text += ", before device linking";
+  }
   if (const Count old = count(&GpuFit::driver_too_old); old != 0) {
     text +=
         old == all ? ": the driver is too old" : fmt::format(". The driver is too old for {}", old);
@@ -118,12 +121,8 @@ Table overview_of(const Fits& result, std::size_t width) {
   table.drop_empty_columns();
   // The sentences below say the same as these.
   for (const std::string_view title : {"loads", "code", "empty libraries", "cannot launch"}) {
-    const auto column = std::ranges::find(table.columns, title, &Column::title);
-    if (width != 0 && table.width() > width && column != table.columns.end()) {
-      for (auto& row : table.rows) {
-        row.at(static_cast<std::size_t>(column - table.columns.begin())) = "";
-      }
-      table.drop_empty_columns();
+    if (width != 0 && table.width() > width) {
+      table.drop_column(title);
     }
   }
   return table;
@@ -165,7 +164,7 @@ void add_stored(const Fits& result, bool whole, std::vector<FitsPart>& parts) {
   std::ranges::stable_sort(largest, std::greater(), &StoredCode::stored_bytes);
   std::vector<std::string> shares;
   for (const StoredCode& code : std::span(largest).first(std::min(largest.size(), most_shares))) {
-    shares.push_back(fmt::format("{} {}{}", share(code), code.arch,
+    shares.push_back(fmt::format("{}{}{}", share(code), code.arch.empty() ? "" : ' ' + code.arch,
                                  code.kind == CodeKind::binary ? "" : ' ' + form(code)));
   }
   parts.push_back({.paragraph = fmt::format("The code takes {} bytes: {}{}.", grouped(total),
@@ -176,14 +175,21 @@ void add_stored(const Fits& result, bool whole, std::vector<FitsPart>& parts) {
 }
 
 void add_assumed(const Fits& result, std::vector<FitsPart>& parts) {
-  if (!result.assumptions.empty()) {
-    const auto vendor =
-        only_vendor(result.gpus, [](const GpuFit& fit) { return fit.gpu.vendor(); });
+  const auto vendor = only_vendor(result.gpus, [](const GpuFit& fit) { return fit.gpu.vendor(); });
+  for (const std::string_view assumption : result.assumptions) {
     parts.push_back(
         {.paragraph = fmt::format(
-             "Launches assume {} unless --dynamic-shared, warpfit.toml or Triton gives a size.",
-             assumption_text(result.assumptions.front(), vendor.value_or(Vendor{}))),
+             "Launches assume {}{}.", assumption_text(assumption, vendor.value_or(Vendor{})),
+             assumption == "opt_in"
+                 ? ""
+                 : " unless --dynamic-shared, warpfit.toml or Triton gives a size"),
          .style = Style::faint});
+  }
+  if (std::ranges::any_of(result.gpus,
+                          [](auto& fit) { return !fit.driver.empty() && fit.passed; })) {
+    parts.push_back({.paragraph = "The driver was checked against the GPU code only. A library's "
+                                  "host code can need a newer one.",
+                     .style = Style::faint});
   }
   if (std::ranges::any_of(result.gpus, [](auto& fit) { return fit.jit_kernel_count > 0; })) {
     parts.push_back({.paragraph =
@@ -202,7 +208,7 @@ std::string exclusion_for(const Fits& result) {
   for (const GpuFit& fit : result.gpus) {
     for (const LibraryFit& library : fit.libraries) {
       if (fails_for_gaps(fit) && library.code == Coverage::missing) {
-        names.insert(library.file.substr(library.file.find_last_of("/!") + 1));
+        names.emplace(last_parts(library.file));
       }
     }
   }

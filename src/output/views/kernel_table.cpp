@@ -212,8 +212,7 @@ void add_resource_columns(ColumnAdder& columns, const Vocabulary& words) {
       words.stack, [](K k, P) { return std::pair(k.dynamic_stack, k.stack_bytes); },
       [](K k, P) { return k.dynamic_stack ? "dynamic" : figure_text(k.stack_bytes); }, "0");
   columns.add_range(
-      "spills", [](K k, P) { return std::max(spilled_bytes(k), k.least_spill_bytes); },
-      [](K k, P) { return spill_text(k); });
+      "spills", [](K k, P) { return least_spilled(k); }, [](K k, P) { return spill_text(k); });
 }
 
 /// The settings that tell a cache's entries apart.

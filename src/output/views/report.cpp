@@ -5,6 +5,7 @@
 #include "output/plan_text.hpp"
 #include "output/views/kernel_table.hpp"
 #include "plan/caveats.hpp"
+#include "support/lists.hpp"
 #include "support/numbers.hpp"
 #include "support/text.hpp"
 #include "vendor/backend.hpp"
@@ -136,13 +137,14 @@ std::string assumptions_note(std::span<const Plan* const> plans) {
     for (const std::string_view name : assumptions_to_tell(*plan)) {
       assumed.emplace(name, plan->vendor);
     }
+    if (assumes_opt_in(*plan)) {
+      assumed.emplace("opt_in", plan->vendor);
+    }
   }
   std::vector<std::string> texts;
   bool dynamic = false;
   for (const auto& [name, vendor] : assumed) {
-    if (std::string text = assumption_text(name, vendor); std::ranges::count(texts, text) == 0) {
-      texts.push_back(std::move(text));
-    }
+    add_once(texts, assumption_text(name, vendor));
     dynamic = dynamic || name == "dynamic_shared_bytes";
   }
   return texts.empty()
@@ -202,7 +204,7 @@ void write_report_page(const Report& asked, Page& page) {
   notes.push_back(assumptions_note(plans));
   write_notes(notes, page);
   if (!asked.complete) {
-    page.paragraph("This report is incomplete: not everything could be read.", Style::bad);
+    page.paragraph("This report is incomplete: the errors say what it lacks.", Style::bad);
   }
 }
 

@@ -67,18 +67,6 @@ SharedTexts plan_texts(const Report& report, Format format) {
           [&](std::size_t row) { return format(report.kernels[row], *report.plans[row]); }};
 }
 
-/// What `write` puts into a JSON writer, which has a buffer that has grown already.
-template <class Write>
-std::string json_text(Write write) {
-  thread_local std::string buffer;
-  buffer.clear();
-  JsonWriter json;
-  json.buffer().swap(buffer);
-  write(json);
-  json.buffer().swap(buffer);
-  return buffer;
-}
-
 /// Formats chunks of rows in parallel and hands them to `emit` in order, one call at a time.
 template <class AppendRow>
 void stream_rows(const Report& report, AppendRow append_row, const Writer& emit) {

@@ -2,12 +2,13 @@
 
 #include "read/amd/code_object.hpp"
 #include "read/log.hpp"
+#include "support/numbers.hpp"
+#include "support/text.hpp"
 #include "vendor/backend.hpp"
 
 #include <warpfit/model/amd_occupancy.hpp>
 
 #include <algorithm>
-#include <charconv>
 #include <map>
 #include <memory>
 #include <set>
@@ -50,9 +51,9 @@ std::optional<Remark> parse_remark(std::string_view line, bool pasted) {
     if (start == npos) {
       continue;
     }
-    std::string_view place = trim_spaces(line.substr(0, start));
+    std::string_view place = trim(line.substr(0, start));
     const bool is_remark = place.ends_with(severity);
-    place = trim_spaces(place.substr(0, place.size() - (is_remark ? severity.size() : 0)));
+    place = trim(place.substr(0, place.size() - (is_remark ? severity.size() : 0)));
     const std::string_view rest = line.substr(start + label.size() - (bare ? 1 : 0));
     const std::size_t tag = rest.rfind(" [-R");
     const std::size_t last_digit = place.find_last_of("0123456789");
@@ -62,7 +63,7 @@ std::optional<Remark> parse_remark(std::string_view line, bool pasted) {
       return std::nullopt;
     }
     return Remark{placed ? place.substr(place.rfind(' ') + 1) : "", field,
-                  trim_spaces(rest.substr(0, tag)), tag != npos};
+                  trim(rest.substr(0, tag)), tag != npos};
   }
   return std::nullopt;
 }
@@ -72,10 +73,7 @@ std::optional<int> parse_value(std::string_view text) {
   if (text == "True" || text == "False") {
     return text == "True" ? 1 : 0;
   }
-  int value = 0;
-  const char* const last = std::to_address(text.end());
-  const auto [end, error] = std::from_chars(std::to_address(text.begin()), last, value);
-  return error == std::errc{} && end == last && value >= 0 ? std::optional(value) : std::nullopt;
+  return whole_number<int>(text);
 }
 
 void add(const Remark& remark, Record& record) {

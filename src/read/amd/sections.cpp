@@ -50,13 +50,14 @@ void read_kpack(const Member& member, Sink& sink) {
   }
 }
 
+namespace {
+
+/// Reports that `member`'s code is in the archives that the section `reference` names.
 void read_kpack_reference(const Member& member, const Blob& reference, Sink& sink) {
   sink.diagnose(Severity::error, "external_code", member.name,
                 "its GPU code is kept in ROCm kpack archives" + first_path(reference) +
                     std::string(", which warpfit does not read; ").append(remedy));
 }
-
-namespace {
 
 bool holds_bundles(std::string_view name) { return name == ".hip_fatbin" || name == ".hip_fat"; }
 

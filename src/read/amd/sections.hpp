@@ -24,9 +24,6 @@ namespace warpfit::detail {
 bool is_kpack(Bytes head);
 void read_kpack(const Member& member, Sink& sink);
 
-/// Reports that `member`'s code is in the archives that the section `reference` names.
-void read_kpack_reference(const Member& member, const Blob& reference, Sink& sink);
-
 bool is_amd_section(std::string_view name);
 
 /// `sections` are all of the file's.

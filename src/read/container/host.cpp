@@ -43,12 +43,13 @@ void read_section(const Member& member, const HostSection& section, Sink& sink, 
   }
 }
 
-} // namespace
-
+/// Whether it has relocatable code beside linked code.
 bool has_both_kinds_of_code(std::span<const HostSection> sections) {
   return std::ranges::any_of(sections, is_linked_code) &&
          std::ranges::any_of(sections, is_relocatable_code);
 }
+
+} // namespace
 
 void read_host_sections(const Member& member, std::span<const HostSection> sections, Sink& sink,
                         bool awaits_link) {

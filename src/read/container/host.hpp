@@ -23,9 +23,6 @@ struct HostSection {
 void read_host_sections(const Member& member, std::span<const HostSection> sections, Sink& sink,
                         bool awaits_link = false);
 
-/// Whether it has relocatable code beside linked code.
-bool has_both_kinds_of_code(std::span<const HostSection> sections);
-
 /// Any little-endian ELF file: the GPU's own kinds come first in the table of formats.
 bool is_host_elf(Bytes head);
 void read_host_elf(const Member& member, Sink& sink);

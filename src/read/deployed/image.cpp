@@ -2,6 +2,7 @@
 
 #include "support/limits.hpp"
 #include "support/numbers.hpp"
+#include "support/text.hpp"
 
 #include <nlohmann/json.hpp>
 
@@ -18,13 +19,9 @@ constexpr std::string_view docker_manifest = "manifest.json";
 constexpr std::string_view oci_index = "index.json";
 constexpr std::string_view hex_digits = "0123456789abcdef";
 
-std::string_view last_part(std::string_view name) {
-  return name.substr(name.find_last_of("/!") + 1);
-}
-
 /// Whether it ends in blobs/ALGORITHM/DIGEST.
 bool is_blob(std::string_view name) {
-  const std::string_view folder = name.substr(0, name.size() - last_part(name).size());
+  const std::string_view folder = name.substr(0, name.size() - last_parts(name).size());
   return folder.ends_with("blobs/sha256/") || folder.ends_with("blobs/sha512/");
 }
 
@@ -126,8 +123,9 @@ bool is_image_manifest(std::string_view name, Bytes head) {
   if (start == std::string_view::npos) {
     return false;
   }
-  return text[start] == '[' ? last_part(name) == docker_manifest
-                            : text[start] == '{' && (last_part(name) == oci_index || is_blob(name));
+  return text[start] == '['
+             ? last_parts(name) == docker_manifest
+             : text[start] == '{' && (last_parts(name) == oci_index || is_blob(name));
 }
 
 void read_image_manifest(const Member& member, Sink& sink) {
@@ -152,13 +150,13 @@ void read_image_manifest(const Member& member, Sink& sink) {
     read_oci_manifest(document, manifest);
   }
   // Many a folder has an index.json of its own.
-  if (last_part(member.name) != oci_index || !manifest.manifests.empty()) {
+  if (last_parts(member.name) != oci_index || !manifest.manifests.empty()) {
     sink.add_fact(std::move(manifest));
   }
 }
 
 bool is_empty_layer(std::string_view name, Bytes head) {
-  const bool named_so = is_blob(name) || last_part(name).find(".tar") != std::string_view::npos;
+  const bool named_so = is_blob(name) || last_parts(name).find(".tar") != std::string_view::npos;
   return named_so && head.text().find_first_not_of('\0') == std::string_view::npos;
 }
 
@@ -169,11 +167,11 @@ std::string without_digests(std::string name) {
     std::string_view part = std::string_view(name).substr(0, end);
     std::size_t tail = 0;
     if (is_blob(part)) {
-      tail = last_part(part).size() + std::string_view("blobs/sha256/").size();
+      tail = last_parts(part).size() + std::string_view("blobs/sha256/").size();
     } else {
       const std::size_t more =
           part.ends_with("/layer.tar") ? std::string_view("/layer.tar").size() : 0;
-      const std::string_view last = last_part(part.substr(0, part.size() - more));
+      const std::string_view last = last_parts(part.substr(0, part.size() - more));
       const bool digest =
           std::min(last.find_first_not_of(hex_digits), last.size()) == digest_digits;
       tail = digest && (more != 0 || last.find(".tar") == digest_digits) ? last.size() + more : 0;
@@ -195,7 +193,7 @@ Images::Images(std::span<const Fact* const> facts, std::vector<Diagnostic>& diag
     }
   }
   for (const auto& [file, manifest] : manifests_) {
-    const std::string_view name = last_part(file);
+    const std::string_view name = last_parts(file);
     const std::string root(file.substr(0, file.size() - name.size()));
     // docker save writes both, and its index lists platforms that it did not save.
     const bool is_top =

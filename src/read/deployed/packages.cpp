@@ -14,15 +14,6 @@
 namespace warpfit::detail {
 namespace {
 
-/// The last `count` parts of a name, which `/` and `!` separate.
-std::string_view last_parts(std::string_view name, int count) {
-  std::size_t mark = name.size();
-  for (; count > 0 && mark != std::string_view::npos; --count) {
-    mark = mark == 0 ? std::string_view::npos : name.find_last_of("/!", mark - 1);
-  }
-  return name.substr(mark + 1);
-}
-
 /// The value of `key`, such as "Name:", among a mail-like file's headers.
 std::string header_value(std::string_view text, std::string_view key) {
   for (const std::string_view line : split(text.substr(0, text.find("\n\n")), '\n')) {
@@ -33,28 +24,13 @@ std::string header_value(std::string_view text, std::string_view key) {
   return {};
 }
 
-/// A row's first cell, in which a quote is doubled.
-std::string first_cell(std::string_view row) {
-  if (!row.starts_with('"')) {
-    return std::string(row.substr(0, row.find(',')));
-  }
-  std::string cell;
-  for (std::size_t at = 1; at < row.size(); ++at) {
-    if (row.substr(at).starts_with(R"("")")) {
-      ++at;
-    } else if (row[at] == '"') {
-      break;
-    }
-    cell += row[at];
-  }
-  return cell;
-}
-
 void read_pip_record(std::string_view text, PackageRecord& record) {
   const std::string_view folder = last_parts(record.file, 2);
   record.name = folder.substr(0, std::min(folder.find('-'), folder.rfind(".dist-info")));
+  std::vector<std::string> cells;
   for (const std::string_view row : split(text, '\n')) {
-    record.paths.append(first_cell(row)) += '\n';
+    split_cells(row, ',', cells);
+    record.paths.append(cells.front()) += '\n';
   }
 }
 
@@ -81,7 +57,7 @@ void read_dpkg_list(std::string_view text, PackageRecord& record) {
 }
 
 struct MetadataKind {
-  int parts; ///< Of its name, from where its package's paths start.
+  std::size_t parts; ///< Of its name, from where its package's paths start.
   std::string_view start, end;
   void (*read)(std::string_view text, PackageRecord&);
   bool owns_all = false;

@@ -1,16 +1,14 @@
 #include "read/deployed/stream.hpp"
 
+#include "support/files/system.hpp"
 #include "support/limits.hpp"
 
-#include <poll.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <zlib.h>
 
 #include <algorithm>
-#include <cerrno>
 #include <new>
-#include <system_error>
 
 namespace warpfit::detail {
 namespace {
@@ -93,20 +91,10 @@ public:
 
 private:
   std::size_t produce(std::span<std::byte> output) override {
-    for (;;) {
-      const auto count =
-          ::read(STDIN_FILENO, output.data(), std::min<std::size_t>(output.size(), limits::mib));
-      if (count >= 0) {
-        expansion_->add_stored(static_cast<std::uint64_t>(count));
-        return static_cast<std::size_t>(count);
-      }
-      if (errno == EAGAIN) {
-        pollfd pipe{STDIN_FILENO, POLLIN, 0};
-        ::poll(&pipe, 1, -1);
-      } else if (errno != EINTR) {
-        throw ReadError("unreadable", "cannot read: " + std::generic_category().message(errno));
-      }
-    }
+    const std::size_t count =
+        read_from(STDIN_FILENO, output.first(std::min<std::size_t>(output.size(), limits::mib)));
+    expansion_->add_stored(count);
+    return count;
   }
 
   Expansion* expansion_;

@@ -69,10 +69,7 @@ void append_rest(Stream& input, Buffer& buffer, std::uint64_t most_bytes) {
                                             std::to_string(most_bytes / limits::gib) +
                                             " GiB, the most that is held of such a file");
     }
-    if (buffer.capacity() < filled + limits::mib) {
-      buffer.resize(filled + limits::mib + (filled / 4));
-    }
-    count = input.read(buffer.resize(filled + limits::mib).last(limits::mib));
+    count = input.read(buffer.room_after(filled, limits::mib));
   }
   buffer.resize(filled);
 }

@@ -105,10 +105,11 @@ bool built_for_one_architecture(const ElfFile& cubin) {
 /// Gathers the kernels of one cubin in three passes: symbols, sections, then keyed records.
 class KernelReader {
 public:
-  KernelReader(const ElfFile& cubin, const ElfSection& symbol_table)
-      : cubin_(&cubin), symbols_(cubin, symbol_table), functions_(cubin, symbols_),
-        window_(cubin.data(), 16384), unread_bytes_(cubin.data().size()),
-        by_section_(cubin.sections().size(), none), sm_(cubin_header_target(cubin.header()).sm) {}
+  KernelReader(const OpenCubin& cubin, const ElfSection& symbol_table)
+      : cubin_(&cubin.elf), symbols_(*cubin_, symbol_table), functions_(cubin, symbols_),
+        window_(cubin_->data(), 16384), unread_bytes_(cubin_->data().size()),
+        by_section_(cubin_->sections().size(), none),
+        sm_(cubin_header_target(cubin_->header()).sm) {}
 
   std::vector<Kernel> read(const std::string& file, const std::string& arch, Sink& sink) && {
     find_kernels();
@@ -262,15 +263,16 @@ private:
   int sm_;
 };
 
-std::vector<Kernel> decode(const ElfFile& cubin, const std::string& file, const std::string& arch,
-                           Sink& sink) {
+std::vector<Kernel> decode(const OpenCubin& opened, const std::string& file,
+                           const std::string& arch, Sink& sink) {
+  const ElfFile& cubin = opened.elf;
   cubin_header_target(cubin.header()); // Refuses another machine, or a newer ABI.
   cubin.check_segment_table();
   const ElfSection* symbols = cubin.find_type(elf::section_symtab);
   if (symbols == nullptr) {
     throw Error("damaged cubin: it has no symbol table");
   }
-  std::vector<Kernel> kernels = KernelReader(cubin, *symbols).read(file, arch, sink);
+  std::vector<Kernel> kernels = KernelReader(opened, *symbols).read(file, arch, sink);
   if (sink.options().inspect_binary && !kernels.empty()) {
     for (Kernel& kernel : kernels) {
       kernel.file = file;
@@ -314,14 +316,14 @@ std::string cubin_arch(const ElfFile& cubin) {
   return target.name();
 }
 
-void add_cubin_kernels(const ElfFile& cubin, Unit unit, std::size_t entry, Sink& sink) {
+void add_cubin_kernels(const OpenCubin& cubin, Unit unit, std::size_t entry, Sink& sink) {
   const CodeUnit& code = unit.get();
   sink.add_kernels(unit, entry, decode(cubin, code.file, code.entries.at(entry).arch, sink));
 }
 
 void read_cubin(const Member& member, Sink& sink) {
-  const ElfFile cubin(member.data);
-  const std::string arch = cubin_arch(cubin);
+  const OpenCubin cubin(member.data);
+  const std::string arch = cubin_arch(cubin.elf);
   sink.add_bare_binary(member, Vendor::nvidia, arch,
                        [&] { return decode(cubin, member.name, arch, sink); });
 }

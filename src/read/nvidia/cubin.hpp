@@ -2,6 +2,7 @@
 
 #include "read/container/elf.hpp"
 #include "read/member.hpp"
+#include "read/nvidia/code/open_cubin.hpp"
 #include "read/sink.hpp"
 #include "vendor/nvidia/target.hpp"
 
@@ -20,6 +21,6 @@ NvidiaTarget cubin_header_target(const ElfHeader& header);
 std::string cubin_arch(const ElfFile& cubin);
 
 /// Adds the kernels of a chosen entry, in the order of their symbols.
-void add_cubin_kernels(const ElfFile& cubin, Unit unit, std::size_t entry, Sink& sink);
+void add_cubin_kernels(const OpenCubin& cubin, Unit unit, std::size_t entry, Sink& sink);
 
 } // namespace warpfit::detail

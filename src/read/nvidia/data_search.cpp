@@ -6,6 +6,7 @@
 
 #include "read/nvidia/cubin.hpp"
 #include "read/nvidia/fatbin.hpp"
+#include "read/nvidia/packed_code.hpp"
 #include "support/bytes.hpp"
 #include "support/codecs.hpp"
 #include "support/limits.hpp"
@@ -203,8 +204,8 @@ private:
     auto task = [code, file = member_->name,
                  offset = code.stored.start_within(member_->data)](Sink& sink) {
       const auto decode = [&] {
-        const ElfFile cubin(code.unpack_cubin(sink));
-        const Unit unit = add_lone_unit(file, cubin_arch(cubin), code, sink);
+        const OpenCubin cubin = code.unpack_cubin(sink);
+        const Unit unit = add_lone_unit(file, cubin_arch(cubin.elf), code, sink);
         if (unit.chosen(0)) {
           add_cubin_kernels(cubin, unit, 0, sink);
         }

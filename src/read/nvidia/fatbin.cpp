@@ -19,8 +19,7 @@
 #include "read/container/elf.hpp"
 #include "read/nvidia/cubin.hpp"
 #include "read/nvidia/data_search.hpp"
-#include "support/codecs.hpp"
-#include "support/limits.hpp"
+#include "read/nvidia/packed_code.hpp"
 #include "support/text.hpp"
 
 #include <warpfit/error.hpp>
@@ -31,116 +30,6 @@
 #include <memory>
 
 namespace warpfit::detail {
-namespace {
-
-/// Below this, one read of the whole cubin is cheaper than one for each part.
-constexpr std::uint64_t small_cubin_bytes = 64 * limits::kib;
-
-/// Below this, the thread's buffer is too small to be worth accounting for.
-constexpr std::uint64_t large_code_bytes = 16 * limits::mib;
-
-/// From this size on, streaming through zstd's window of up to 8 MiB saves memory and time.
-constexpr std::uint64_t streamed_cubin_bytes = 20 * limits::mib;
-
-/// Catches a wrong size before memory is set aside for it.
-void check_claimed_size(const PackedCode& code, Bytes input) {
-  constexpr std::uint64_t most_lz4_expansion = 255;
-  const bool possible =
-      code.packing == Packing::lz4
-          ? code.expanded_bytes / most_lz4_expansion <= input.size()
-          : zstd_declared_bytes(input).value_or(code.expanded_bytes) == code.expanded_bytes;
-  if (!possible) {
-    throw Error("damaged: its compressed data cannot expand to the " +
-                std::to_string(code.expanded_bytes) + " bytes that its header states");
-  }
-}
-
-/// A large cubin of which only the two ends are kept. Names, symbols and attributes come first, the
-/// section table last, and between them lies code that few scans read: 97% of NCCL's largest. A
-/// read that falls between the ends expands the whole after all. For one thread only.
-class CubinEnds final : public Storage {
-public:
-  CubinEnds(PackedCode code, Buffer& head_buffer) : code_(std::move(code)) {
-    const std::uint64_t size = code_.expanded_bytes;
-    ZstdStream stream;
-    stream.start(code_.stored);
-    fill(stream, head_buffer.reset(std::max(size / 24, 4 * limits::mib)));
-    head_ = head_buffer.bytes();
-    const std::uint64_t earliest = size - (size / 8);
-    tail_offset_ = std::clamp(parse_elf_header(head_).section_table, earliest, size);
-
-    Buffer skipped;
-    for (std::uint64_t at = head_.size(); at < tail_offset_; at += skipped.bytes().size()) {
-      fill(stream, skipped.reset(std::min(tail_offset_ - at, 128 * limits::kib)));
-    }
-    fill(stream, tail_.reset(size - tail_offset_));
-    if (stream.read(skipped.reset(1)) != 0) {
-      throw Error("damaged zstd data: it expands to more than its header states");
-    }
-  }
-
-  Bytes read(std::uint64_t offset, std::uint64_t length, Buffer& scratch) const override {
-    if (head_.has(offset, length)) {
-      return head_.slice(offset, length);
-    }
-    if (offset >= tail_offset_) {
-      return tail_.bytes().slice(offset - tail_offset_, length);
-    }
-    if (whole_.bytes().empty()) {
-      Buffer whole;
-      decompress_zstd(code_.stored.read_all(scratch), whole.reset(code_.expanded_bytes));
-      whole_ = std::move(whole);
-    }
-    return whole_.bytes().slice(offset, length);
-  }
-
-private:
-  static void fill(ZstdStream& stream, std::span<std::byte> output) {
-    if (stream.read(output) != output.size()) {
-      throw Error("damaged zstd data: it expands to less than its header states");
-    }
-  }
-
-  PackedCode code_;
-  Bytes head_;
-  Buffer tail_;
-  std::uint64_t tail_offset_ = 0;
-  mutable Buffer whole_;
-};
-
-} // namespace
-
-std::uint64_t PackedCode::memory() const {
-  if (packing == Packing::none || expanded_bytes < large_code_bytes) {
-    return 0;
-  }
-  // Nearly all large zstd entries are cubins, which are streamed.
-  return packing == Packing::zstd ? expanded_bytes / 8 : expanded_bytes;
-}
-
-Bytes PackedCode::unpack(Sink& sink) const {
-  const Bytes input = stored.read_all(sink.stored_buffer());
-  if (packing == Packing::none) {
-    return input;
-  }
-  check_claimed_size(*this, input);
-  Buffer& output = sink.expanded_buffer();
-  const auto decompress = packing == Packing::zstd ? decompress_zstd : decompress_lz4_block;
-  decompress(input, output.reset(expanded_bytes));
-  return output.bytes();
-}
-
-Blob PackedCode::unpack_cubin(Sink& sink) const {
-  if (packing == Packing::none && stored.size() > small_cubin_bytes) {
-    return stored;
-  }
-  if (packing == Packing::zstd && expanded_bytes >= streamed_cubin_bytes &&
-      !sink.options().inspect_binary) {
-    return {std::make_shared<CubinEnds>(*this, sink.expanded_buffer()), expanded_bytes};
-  }
-  return Blob::borrow(unpack(sink));
-}
-
 namespace {
 
 constexpr std::string_view fatbin_start = {"\x50\xed\x55\xba\x01\x00\x10\x00", 8};
@@ -273,7 +162,7 @@ void decode_entry(const PackedCode& code, Unit unit, std::size_t index, Sink& si
         unit, index,
         sink.compile_ptx(unit.get().entries.at(index), text.substr(0, text.find('\0'))));
   } else {
-    add_cubin_kernels(ElfFile(code.unpack_cubin(sink)), unit, index, sink);
+    add_cubin_kernels(code.unpack_cubin(sink), unit, index, sink);
   }
 }
 
@@ -299,8 +188,9 @@ void defer_entry(const std::shared_ptr<const OpenFatbin>& fatbin, Unit unit, std
   }
   auto task = [fatbin, code, unit, index, place = std::move(place)](Sink& later) {
     later.attempt(unit.get().file, [&] { decode_entry(code, unit, index, later); }, place);
-    Sink::measure_stubs(unit, index,
-                        [&](std::size_t other) { return fatbin->code(other).unpack_cubin(later); });
+    Sink::measure_stubs(unit, index, [&](std::size_t other) {
+      return fatbin->code(other).unpack_cubin(later).elf.data();
+    });
   };
   sink.defer(member.name, code.cost(), std::move(task), code.memory());
 }

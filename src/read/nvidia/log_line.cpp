@@ -19,10 +19,11 @@
 #include "read/nvidia/log_line.hpp"
 
 #include "read/log.hpp"
+#include "support/numbers.hpp"
+#include "support/text.hpp"
 #include "vendor/nvidia/target.hpp"
 
 #include <algorithm>
-#include <charconv>
 #include <memory>
 
 namespace warpfit::detail {
@@ -30,14 +31,6 @@ namespace {
 
 using Kind = NvidiaLogLine::Kind;
 constexpr std::size_t npos = std::string_view::npos;
-
-bool contains(std::string_view text, std::string_view part) { return text.find(part) != npos; }
-
-bool take(std::string_view& text, std::string_view prefix) {
-  const bool found = text.starts_with(prefix);
-  text.remove_prefix(found ? prefix.size() : 0);
-  return found;
-}
 
 /// Drops everything up to the end of `marker`, if that is there.
 bool take_through(std::string_view& text, std::string_view marker) {
@@ -51,12 +44,8 @@ void skip_punctuation(std::string_view& text) {
 }
 
 /// No tool prints a figure beyond 32 bits.
-std::optional<Count> take_number(std::string_view& text) {
-  std::uint32_t value = 0;
-  const char* const first = std::to_address(text.begin());
-  const auto [end, error] = std::from_chars(first, std::to_address(text.end()), value);
-  text.remove_prefix(static_cast<std::size_t>(end - first));
-  return error == std::errc{} ? std::optional<Count>(value) : std::nullopt;
+std::optional<Count> take_figure(std::string_view& text) {
+  return take_number<std::uint32_t>(text);
 }
 
 std::optional<int> small(std::optional<Count> number) {
@@ -65,16 +54,16 @@ std::optional<int> small(std::optional<Count> number) {
 
 /// Reads `used 3 barriers` or `40 bytes smem`. Returns false if it is not whole.
 bool read_field(std::string_view field, LogFigures& figures) {
-  field = trim_spaces(field);
-  if (!take(field, "used ")) {
-    take(field, "Used ");
+  field = trim(field);
+  if (!take_prefix(field, "used ")) {
+    take_prefix(field, "Used ");
   }
-  std::optional<Count> number = take_number(field);
-  if (number && take(field, "+")) { // Before sm_20, parameters were in shared memory too.
-    const std::optional<Count> more = take_number(field);
+  std::optional<Count> number = take_figure(field);
+  if (number && take_prefix(field, "+")) { // Before sm_20, parameters were in shared memory too.
+    const std::optional<Count> more = take_figure(field);
     number = more ? std::optional(*number + *more) : std::nullopt;
   }
-  const std::string_view unit = trim_spaces(field);
+  const std::string_view unit = trim(field);
   if (unit == "registers") {
     figures.registers = small(number);
   } else if (unit == "barriers") {
@@ -123,7 +112,7 @@ void read_usage(std::string_view text, NvidiaLogLine& line) {
 /// c++filt, and so hold spaces.
 std::string_view in_closed_quotes(std::string_view text) {
   const std::string_view inside = unquoted(text);
-  const bool closed = !inside.empty() && !trim_spaces(text).ends_with(inside);
+  const bool closed = !inside.empty() && !trim(text).ends_with(inside);
   return closed && !contains(inside, "'") ? inside : std::string_view();
 }
 
@@ -143,9 +132,9 @@ void read_entry(std::string_view text, NvidiaLogLine& line) {
 }
 
 void read_ptxas_info(std::string_view text, NvidiaLogLine& line) {
-  if (take(text, "Compiling entry function")) {
+  if (take_prefix(text, "Compiling entry function")) {
     read_entry(text, line);
-  } else if (take(text, "Function properties for ")) {
+  } else if (take_prefix(text, "Function properties for ")) {
     line.kind = Kind::frame_heading;
     line.name = text;
     line.may_go_on = true;
@@ -167,7 +156,7 @@ void read_nvlink_info(std::string_view text, NvidiaLogLine& line) {
     line.damaged = line.arch == target || !parse_nvidia_target(line.arch);
     text = text.substr(0, at);
   }
-  if (take(text, "Function properties for ")) {
+  if (take_prefix(text, "Function properties for ")) {
     line.kind = Kind::function;
     line.name = text.ends_with(':') ? in_closed_quotes(text.substr(0, text.size() - 1)) : "";
     line.damaged = line.damaged || line.name.empty();
@@ -179,10 +168,10 @@ void read_nvlink_info(std::string_view text, NvidiaLogLine& line) {
 }
 
 void read_warning(std::string_view text, NvidiaLogLine& line) {
-  if (take(text, "Stack size for entry function ")) {
+  if (take_prefix(text, "Stack size for entry function ")) {
     line.kind = Kind::unknown_stack;
     line.name = unquoted(text.substr(0, text.find(" cannot ")));
-  } else if (take(text, "Registers are spilled to local memory in function ")) {
+  } else if (take_prefix(text, "Registers are spilled to local memory in function ")) {
     const std::size_t figures = text.rfind(", ", text.find(" bytes spill stores"));
     line.kind = Kind::spill_warning;
     line.name = unquoted(text.substr(0, figures));
@@ -195,8 +184,8 @@ void read_warning(std::string_view text, NvidiaLogLine& line) {
 bool read_message(std::string_view text, LogTool tool, NvidiaLogLine& line) {
   while (take_through(text, tool == LogTool::ptxas ? "ptxas" : "nvlink")) {
     skip_punctuation(text);
-    const bool info = take(text, "info");
-    if (info || take(text, "warning")) {
+    const bool info = take_prefix(text, "info");
+    if (info || take_prefix(text, "warning")) {
       line.tool = tool;
       skip_punctuation(text);
       if (info) {
@@ -214,7 +203,7 @@ bool read_message(std::string_view text, LogTool tool, NvidiaLogLine& line) {
 bool read_unsigned(std::string_view text, NvidiaLogLine& line) {
   NvidiaLogLine read;
   std::string_view rest = text;
-  const bool info = take_through(rest, "info") && trim_spaces(rest).starts_with(':');
+  const bool info = take_through(rest, "info") && trim(rest).starts_with(':');
   read.bare = !info;
   text = info ? rest : text;
   skip_punctuation(text);
@@ -236,7 +225,7 @@ bool read_unsigned(std::string_view text, NvidiaLogLine& line) {
 void read_dump_usage(std::string_view text, NvidiaLogLine& line) {
   const auto field = [&](std::string_view key) {
     std::string_view rest = text;
-    return take_through(rest, key) ? take_number(rest) : std::nullopt;
+    return take_through(rest, key) ? take_figure(rest) : std::nullopt;
   };
   line.figures.registers = small(field("REG:"));
   line.figures.stack_bytes = field("STACK:");

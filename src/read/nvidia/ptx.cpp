@@ -1,9 +1,9 @@
 #include "read/nvidia/ptx.hpp"
 
 #include "read/triton.hpp"
+#include "support/numbers.hpp"
 
 #include <algorithm>
-#include <charconv>
 #include <climits>
 #include <memory>
 
@@ -36,9 +36,9 @@ std::string_view next_word(std::string_view& text) {
 }
 
 bool parse_number(std::string_view text, int& value) {
-  const char* const last = std::to_address(text.end());
-  const auto [end, error] = std::from_chars(std::to_address(text.begin()), last, value);
-  return error == std::errc{} && end == last && value >= 0;
+  const std::optional<int> number = whole_number<int>(text);
+  value = number.value_or(value);
+  return number.has_value();
 }
 
 /// One to three numbers. `text` is left at what follows them.

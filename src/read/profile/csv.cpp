@@ -6,28 +6,6 @@
 #include <algorithm>
 
 namespace warpfit::detail {
-namespace {
-
-/// Returns false if the line ends inside quotes.
-bool split_cells(std::string_view line, char separator, std::vector<std::string>& cells) {
-  cells.assign(1, "");
-  bool quoted = false;
-  for (std::size_t at = 0; at < line.size(); ++at) {
-    const char c = line[at];
-    if (quoted && line.substr(at, 2) == "\"\"") {
-      cells.back() += line[at++];
-    } else if (c == '"' && (quoted || trim(cells.back()).empty())) {
-      quoted = !quoted;
-    } else if (c == separator && !quoted) {
-      cells.emplace_back();
-    } else {
-      cells.back() += c;
-    }
-  }
-  return !quoted;
-}
-
-} // namespace
 
 CsvHeader::CsvHeader(std::string_view line) {
   separator_ = std::ranges::max({',', ';', '\t'}, {},

@@ -1,10 +1,10 @@
 #include "read/profile/printed_number.hpp"
 
+#include "support/numbers.hpp"
 #include "support/text.hpp"
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <cstdlib>
 #include <string>
 #include <utility>
@@ -60,13 +60,6 @@ std::pair<std::string, std::string> parts_of(std::string number, char mark) {
   return {number.substr(0, at), number.substr(std::min(at + 1, number.size()))};
 }
 
-std::optional<Count> whole_of(std::string_view digits) {
-  Count value = 0;
-  const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), value);
-  return error == std::errc() && end == digits.data() + digits.size() ? std::optional(value)
-                                                                      : std::nullopt;
-}
-
 template <std::size_t Size>
 double factor_of(std::string_view unit,
                  const std::array<std::pair<std::string_view, double>, Size>& table) {
@@ -89,18 +82,19 @@ bool is_ambiguous_number(std::string_view text) {
 }
 
 std::optional<Count> printed_count(std::string_view text) {
-  if (const std::optional<Count> plain = whole_of(text)) {
+  if (const std::optional<Count> plain = whole_number<Count>(text)) {
     return plain;
   }
   const auto [whole, decimals] =
       parts_of(digits_and_marks(text), decimal_mark_of(text, true).value_or('.'));
-  return decimals.find_first_not_of('0') == std::string::npos ? whole_of(whole) : std::nullopt;
+  return decimals.find_first_not_of('0') == std::string::npos ? whole_number<Count>(whole)
+                                                              : std::nullopt;
 }
 
 std::optional<double> printed_real(std::string_view text, char decimal_mark) {
   const std::string number = digits_and_marks(text);
   const auto [whole, decimals] = parts_of(number, evident_mark(number).value_or(decimal_mark));
-  const std::optional<Count> before = whole_of(whole);
+  const std::optional<Count> before = whole_number<Count>(whole);
   if (!before || decimals.find_first_of(marks) != std::string::npos) {
     return std::nullopt;
   }

@@ -1,5 +1,6 @@
 #include "read/profile/profile.hpp"
 
+#include "read/formats.hpp"
 #include "read/profile/formats/formats.hpp"
 #include "support/text.hpp"
 
@@ -177,8 +178,8 @@ Recording read_profile(const Blob& data, const std::string& name, bool on_disk) 
                   recording);
   } else if (starts_as_json(head)) {
     read_json_profile(stream, recording);
-  } else if (head.starts_with("version https://git-lfs.")) {
-    throw ReadError("unknown_format", "a Git LFS pointer, not the file itself: run git lfs pull");
+  } else if (is_lfs_pointer(Bytes(head))) {
+    throw ReadError("unknown_format", about_lfs_pointer);
   } else if (mentions(head.substr(0, 512), {"\0"sv})) {
     throw ReadError("unknown_format",
                     fmt::format("not a profile: {}. Binaries go after --code", formats_read));

@@ -1,6 +1,7 @@
 // A profile's bytes from first to last, a piece at a time, whether or not it is gzipped.
 #pragma once
 
+#include "read/deployed/stream.hpp"
 #include "support/blob.hpp"
 
 #include <cstddef>
@@ -14,7 +15,7 @@ namespace warpfit::detail {
 /// Text comes as UTF-8, without a byte-order mark. Everything throws `ReadError` for damaged gzip.
 class ProfileStream {
 public:
-  explicit ProfileStream(Blob data);
+  explicit ProfileStream(const Blob& data);
 
   /// What has been fetched and not yet consumed. At first that is enough to recognise a format.
   [[nodiscard]] std::string_view held() const { return std::string_view(held_).substr(consumed_); }
@@ -30,15 +31,12 @@ public:
   /// All that is left, which may be `limits::text_bytes` at most.
   std::string take_rest();
 
-  [[nodiscard]] bool compressed() const { return inflater_ != nullptr; }
+  [[nodiscard]] bool compressed() const { return inflated_ != nullptr; }
 
 private:
-  struct Inflater;
-
-  Blob data_;
-  std::shared_ptr<Inflater> inflater_;
-  std::uint64_t offset_ = 0;
-  Buffer scratch_;
+  BlobStream stored_;
+  Expansion expansion_;
+  std::unique_ptr<Stream> inflated_;
   std::string held_;
   std::size_t consumed_ = 0;
   bool line_ended_ = true;

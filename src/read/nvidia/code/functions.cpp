@@ -3,6 +3,7 @@
 // list 1 has the direct calls, and list 3 the functions that call through a pointer.
 #include "read/nvidia/code/functions.hpp"
 
+#include "read/nvidia/code/instruction.hpp"
 #include "support/limits.hpp"
 
 #include <algorithm>
@@ -30,10 +31,11 @@ std::uint32_t look_up(const std::vector<std::uint32_t>& table, std::uint32_t key
 
 } // namespace
 
-CubinFunctions::CubinFunctions(const ElfFile& cubin, const ElfSymbols& symbols)
-    : cubin_(&cubin), symbols_(&symbols), by_section_(cubin.sections().size(), none),
+CubinFunctions::CubinFunctions(const OpenCubin& cubin, const ElfSymbols& symbols)
+    : cubin_(&cubin.elf), outline_(&cubin.outline), symbols_(&symbols),
+      by_section_(cubin.elf.sections().size(), none),
       by_symbol_(static_cast<std::size_t>(symbols.size()), none),
-      steps_left_(table_bytes(cubin.data().size(), limits::code_work)) {}
+      steps_left_(table_bytes(cubin.elf.data().size(), limits::code_work)) {}
 
 void CubinFunctions::add_symbol(std::size_t index, const ElfSymbol& symbol, bool is_kernel) {
   if (symbol.section == 0 || symbol.section >= by_section_.size()) {
@@ -161,14 +163,30 @@ const std::vector<std::uint32_t>& CubinFunctions::reachable_from(std::uint32_t f
   return reached_;
 }
 
-Bytes CubinFunctions::code_of(const CubinFunction& function, CodeRange range) {
+Blob CubinFunctions::text_of(const CubinFunction& function, CodeRange range) {
   const Blob text = cubin_->contents(cubin_->section(function.section));
   const std::uint64_t end = std::min(range.end, text.size());
   if (range.begin >= end) {
     return {};
   }
   charge(end - range.begin);
-  return text.read(range.begin, end - range.begin, buffer_, "a function's code");
+  return text.slice(range.begin, end - range.begin, "a function's code");
+}
+
+Bytes CubinFunctions::code_of(const CubinFunction& function, CodeRange range) {
+  const Blob text = text_of(function, range);
+  return text.empty() ? Bytes() : text.read_all(buffer_);
+}
+
+Bytes CubinFunctions::outline_of(const CubinFunction& function, CodeRange range) {
+  const Blob text = text_of(function, range);
+  if (text.empty()) {
+    return {};
+  }
+  const std::uint64_t start = text.start_within(cubin_->data());
+  return (start | text.size()) % instruction_bytes == 0
+             ? outline_->read(start, text.size(), buffer_, "a function's code")
+             : text.read_all(buffer_);
 }
 
 void CubinFunctions::charge(std::uint64_t steps) {

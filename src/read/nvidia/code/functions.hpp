@@ -3,6 +3,7 @@
 
 #include "read/container/elf.hpp"
 #include "read/nvidia/code/attributes.hpp"
+#include "read/nvidia/code/open_cubin.hpp"
 #include "support/bytes.hpp"
 
 #include <cstdint>
@@ -42,7 +43,7 @@ public:
   static constexpr std::uint32_t none = UINT32_MAX;
 
   /// Both must outlive this.
-  CubinFunctions(const ElfFile& cubin, const ElfSymbols& symbols);
+  CubinFunctions(const OpenCubin& cubin, const ElfSymbols& symbols);
 
   /// `symbol` is a function's.
   void add_symbol(std::size_t index, const ElfSymbol& symbol, bool is_kernel);
@@ -62,15 +63,19 @@ public:
 
   /// The code, or a range of it. The result lasts until the next call.
   Bytes code_of(const CubinFunction& function, CodeRange range = {0, UINT64_MAX});
+  /// The same, but any instruction that `for_each_outlined` passes over may be zero.
+  Bytes outline_of(const CubinFunction& function, CodeRange range = {0, UINT64_MAX});
 
   /// Counts work, and throws `Error` once it is more than any real cubin of this size needs.
   void charge(std::uint64_t steps);
 
 private:
+  Blob text_of(const CubinFunction& function, CodeRange range);
   void read_call_graph(const ElfSection& section);
   void add_call(CubinFunction& caller, std::uint32_t callee_symbol);
 
   const ElfFile* cubin_;
+  const Blob* outline_;
   const ElfSymbols* symbols_;
   std::vector<CubinFunction> functions_;
   std::vector<std::uint32_t> by_section_;

@@ -6,6 +6,7 @@
 #include "support/bytes.hpp"
 
 #include <array>
+#include <bit>
 #include <cstdint>
 #include <optional>
 
@@ -94,5 +95,40 @@ private:
   std::uint64_t low_;
   std::uint64_t high_;
 };
+
+/// Calls `visit` with the offset of each instruction that has an `access`, and of each return.
+template <class Visit>
+void for_each_outlined(Bytes code, const Visit& visit) {
+  static constexpr auto outlined = [] {
+    std::array<bool, 4096> table{};
+    for (const Opcode opcode : {Opcode::stl, Opcode::stl_uniform, Opcode::ldl, Opcode::sts,
+                                Opcode::sts_uniform, Opcode::lds, Opcode::ret}) {
+      table.at(static_cast<std::size_t>(opcode)) = true;
+    }
+    return table;
+  }();
+  // Eight at a time, with one branch for all of them: few match, and those come in runs.
+  const auto match = [&](Bytes part, std::uint64_t at) {
+    return outlined.at(part.u16(at) % outlined.size());
+  };
+  constexpr std::uint64_t step = 8 * instruction_bytes;
+  std::uint64_t start = 0;
+  for (; code.has(start, step); start += step) {
+    const Bytes part = code.slice(start, step);
+    unsigned found = 0;
+#pragma GCC unroll 8
+    for (unsigned index = 0; index < 8; ++index) {
+      found |= static_cast<unsigned>(match(part, index * instruction_bytes)) << index;
+    }
+    for (; found != 0; found &= found - 1) {
+      visit(start + (static_cast<unsigned>(std::countr_zero(found)) * instruction_bytes));
+    }
+  }
+  for (; code.has(start, instruction_bytes); start += instruction_bytes) {
+    if (match(code, start)) {
+      visit(start);
+    }
+  }
+}
 
 } // namespace warpfit::detail

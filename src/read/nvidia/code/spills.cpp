@@ -7,6 +7,7 @@
 #include "read/nvidia/code/spills.hpp"
 
 #include "read/nvidia/code/instruction.hpp"
+#include "support/lists.hpp"
 
 #include <algorithm>
 #include <map>
@@ -22,12 +23,12 @@ constexpr std::uint64_t wrapping_entries = 8192;
 template <class Visit>
 void for_each_local_access(Bytes code, std::uint64_t start,
                            const std::vector<std::uint32_t>& listed, const Visit& visit) {
-  for (std::uint64_t at = 0; code.has(at, instruction_bytes); at += instruction_bytes) {
+  for_each_outlined(code, [&](std::uint64_t at) {
     const Instruction instruction(code, at);
     if (const auto access = instruction.access(); access && !access->shared) {
       visit(instruction, *access, std::ranges::binary_search(listed, start + at));
     }
-  }
+  });
 }
 
 bool returns(Bytes code) {
@@ -101,8 +102,7 @@ std::vector<std::uint32_t> listed_spills(const CubinFunction& function) {
   for (std::size_t at = 0; at + 1 < words.size() && words[at] == spill_annotation; at += 2) {
     offsets.push_back(words[at + 1]);
   }
-  std::ranges::sort(offsets);
-  offsets.erase(std::ranges::unique(offsets).begin(), offsets.end());
+  sort_distinct(offsets);
   return offsets;
 }
 
@@ -119,15 +119,15 @@ Spills spills_of(CubinFunctions& functions, const CubinFunction& function, int s
   const bool can_wrap = function.has_frame && functions.cubin().section(function.section).size >=
                                                   wrapping_entries * instruction_bytes;
   if (function.has_spill_record || can_wrap || !function.is_kernel) {
-    const Bytes code = functions.code_of(function);
+    const Bytes code = functions.outline_of(function);
     spills = add_up(code, listed);
     spills.exact = 2 * listed.size() == function.spill_record.size() &&
                    !may_have_wrapped(code, listed) &&
                    (function.is_kernel || !may_save_registers(code, 0, listed));
   }
   for (const CodeRange& copy : function.copies) {
-    spills.exact =
-        spills.exact && !may_save_registers(functions.code_of(function, copy), copy.begin, listed);
+    spills.exact = spills.exact &&
+                   !may_save_registers(functions.outline_of(function, copy), copy.begin, listed);
   }
   return spills;
 }

@@ -25,15 +25,13 @@ std::string_view value_after(std::string_view line, std::string_view key) {
   return trim(rest.substr(0, rest.find(", ")));
 }
 
-/// Also takes off the escapes that colour a terminal, and the marks of a quotation.
+/// Also takes off the marks of a quotation.
 std::vector<std::string> words_of(std::string_view line) {
   std::vector<std::string> words(1);
   while (!line.empty()) {
     const std::size_t gap =
         line.starts_with("\u00a0") ? 2 : std::size_t{line.find_first_of(" \t|>") == 0};
-    if (line.starts_with("\x1b[")) {
-      line.remove_prefix(std::min(line.find('m'), line.size() - 1) + 1);
-    } else if (gap > 0) {
+    if (gap > 0) {
       words.resize(words.size() + (words.back().empty() ? 0 : 1));
       line.remove_prefix(gap);
     } else {
@@ -146,7 +144,8 @@ void NcuText::read_metric(std::string_view line) {
 }
 
 void NcuText::read_line(std::string_view line) {
-  line = trim(line);
+  std::string plain;
+  line = trim(without_colours(line, plain));
   constexpr std::string_view section = "Section: ";
   if (line.starts_with("==PROF==") || line.starts_with("==WARNING==")) {
     seen_ = true;

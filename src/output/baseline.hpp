@@ -1,0 +1,26 @@
+// A baseline is a saved report made to live in a repository: one kernel to a line, sorted, and
+// without whatever would change a line when the kernel has not changed for better or worse (code
+// sizes, demangled names, diagnostics, the build's folder, and the hashes in names).
+#pragma once
+
+#include "read/saved_report.hpp"
+#include "support/output_file.hpp"
+
+#include <string>
+#include <vector>
+
+namespace warpfit::detail {
+
+/// A kernel's line, and what it is sorted by.
+struct BaselineLine {
+  std::string name; ///< The stable one.
+  std::string arch;
+  std::string text;
+};
+
+BaselineLine baseline_line(const Kernel& kernel, const SavedLaunch& launch);
+
+/// Throws `Error`, naming `path`, if it would be too large to read again.
+void write_baseline(std::vector<BaselineLine> lines, const std::string& path, OutputFile& file);
+
+} // namespace warpfit::detail

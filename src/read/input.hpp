@@ -1,0 +1,27 @@
+// An input is bytes that the caller holds, a path, or `-` for standard input.
+#pragma once
+
+#include "support/blob.hpp"
+
+#include <warpfit/scan.hpp>
+
+#include <string>
+
+namespace warpfit::detail {
+
+inline bool is_standard_input(const Input& input) { return !input.bytes && input.path == "-"; }
+inline bool is_on_disk(const Input& input) { return !input.bytes && input.path != "-"; }
+
+inline std::string shown_name(const Input& input) {
+  return is_standard_input(input) ? "<stdin>" : input.path;
+}
+
+/// Throws `ReadError`.
+inline Blob open_input(const Input& input) {
+  if (input.bytes) {
+    return Blob::borrow(Bytes(*input.bytes));
+  }
+  return is_standard_input(input) ? Blob::standard_input() : Blob::open(input.path);
+}
+
+} // namespace warpfit::detail

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "read/container/elf.hpp"
+#include "support/blob.hpp"
+
+namespace warpfit::detail {
+
+struct OpenCubin {
+  explicit OpenCubin(const Blob& data) : elf(data), outline(data) {}
+
+  ElfFile elf;
+  Blob outline; ///< The same bytes, or a `CodeOutline` of them where that is cheaper to read.
+};
+
+} // namespace warpfit::detail

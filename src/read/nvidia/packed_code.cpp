@@ -1,0 +1,132 @@
+#include "read/nvidia/packed_code.hpp"
+
+#include "read/container/elf.hpp"
+#include "read/nvidia/code/instruction.hpp"
+#include "read/nvidia/code/outline.hpp"
+#include "support/codecs.hpp"
+#include "support/limits.hpp"
+
+#include <warpfit/error.hpp>
+
+#include <algorithm>
+#include <memory>
+
+namespace warpfit::detail {
+namespace {
+
+/// Below this, one read of the whole cubin is cheaper than one for each part.
+constexpr std::uint64_t small_cubin_bytes = 64 * limits::kib;
+
+/// Below this, the thread's buffer is too small to be worth accounting for.
+constexpr std::uint64_t large_code_bytes = 16 * limits::mib;
+
+/// From this size on, streaming through zstd's window of up to 8 MiB saves memory and time.
+constexpr std::uint64_t streamed_cubin_bytes = 20 * limits::mib;
+
+/// Catches a wrong size before memory is set aside for it.
+void check_claimed_size(const PackedCode& code, Bytes input) {
+  constexpr std::uint64_t most_lz4_expansion = 255;
+  const bool possible =
+      code.packing == Packing::lz4
+          ? code.expanded_bytes / most_lz4_expansion <= input.size()
+          : zstd_declared_bytes(input).value_or(code.expanded_bytes) == code.expanded_bytes;
+  if (!possible) {
+    throw Error("damaged: its compressed data cannot expand to the " +
+                std::to_string(code.expanded_bytes) + " bytes that its header states");
+  }
+}
+
+/// A large cubin of which only the two ends are kept. Names, symbols and attributes come first, the
+/// section table last, and between them lies code: 97% of NCCL's largest. Its outline serves most
+/// scans. A read that falls between the ends expands the whole after all. For one thread only.
+class CubinEnds final : public Storage {
+public:
+  CubinEnds(PackedCode code, Buffer& head_buffer, CodeOutline& outline) : code_(std::move(code)) {
+    const std::uint64_t size = code_.expanded_bytes;
+    ZstdStream stream;
+    stream.start(code_.stored);
+    const auto fill = [&](std::span<std::byte> output) {
+      if (stream.read(output) != output.size()) {
+        throw Error("damaged zstd data: it expands to less than its header states");
+      }
+      outline.append(Bytes(output));
+    };
+    const auto aligned = [](std::uint64_t offset) { return offset - (offset % instruction_bytes); };
+    fill(head_buffer.reset(aligned(std::max(size / 24, 4 * limits::mib))));
+    head_ = head_buffer.bytes();
+    const std::uint64_t earliest = size - (size / 8);
+    tail_offset_ = aligned(std::clamp(parse_elf_header(head_).section_table, earliest, size));
+
+    Buffer skipped;
+    for (std::uint64_t at = head_.size(); at < tail_offset_; at += skipped.bytes().size()) {
+      fill(skipped.reset(std::min(tail_offset_ - at, 128 * limits::kib)));
+    }
+    fill(tail_.reset(size - tail_offset_));
+    if (stream.read(skipped.reset(1)) != 0) {
+      throw Error("damaged zstd data: it expands to more than its header states");
+    }
+  }
+
+  Bytes read(std::uint64_t offset, std::uint64_t length, Buffer& scratch) const override {
+    if (head_.has(offset, length)) {
+      return head_.slice(offset, length);
+    }
+    if (offset >= tail_offset_) {
+      return tail_.bytes().slice(offset - tail_offset_, length);
+    }
+    if (whole_.bytes().empty()) {
+      Buffer whole;
+      decompress_zstd(code_.stored.read_all(scratch), whole.reset(code_.expanded_bytes));
+      whole_ = std::move(whole);
+    }
+    return whole_.bytes().slice(offset, length);
+  }
+
+private:
+  PackedCode code_;
+  Bytes head_;
+  Buffer tail_;
+  std::uint64_t tail_offset_ = 0;
+  mutable Buffer whole_;
+};
+
+} // namespace
+
+std::uint64_t PackedCode::memory() const {
+  if (packing == Packing::none || expanded_bytes < large_code_bytes) {
+    return 0;
+  }
+  // Nearly all large zstd entries are cubins, which are streamed.
+  return packing == Packing::zstd ? expanded_bytes / 8 : expanded_bytes;
+}
+
+Bytes PackedCode::unpack(Sink& sink) const {
+  const Bytes input = stored.read_all(sink.stored_buffer());
+  if (packing == Packing::none) {
+    return input;
+  }
+  check_claimed_size(*this, input);
+  Buffer& output = sink.expanded_buffer();
+  const auto decompress = packing == Packing::zstd ? decompress_zstd : decompress_lz4_block;
+  decompress(input, output.reset(expanded_bytes));
+  return output.bytes();
+}
+
+OpenCubin PackedCode::unpack_cubin(Sink& sink) const {
+  if (packing == Packing::none && stored.size() > small_cubin_bytes) {
+    return OpenCubin(stored);
+  }
+  if (packing == Packing::zstd && expanded_bytes >= streamed_cubin_bytes &&
+      !sink.options().inspect_binary) {
+    auto outline = std::make_shared<CodeOutline>(expanded_bytes);
+    OpenCubin cubin(
+        {std::make_shared<CubinEnds>(*this, sink.expanded_buffer(), *outline), expanded_bytes});
+    if (outline->is_whole()) {
+      cubin.outline = {std::move(outline), expanded_bytes};
+    }
+    return cubin;
+  }
+  return OpenCubin(Blob::borrow(unpack(sink)));
+}
+
+} // namespace warpfit::detail
