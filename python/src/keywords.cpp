@@ -141,6 +141,9 @@ std::string flag_text(std::string_view keyword, nb::handle value) {
   return nb::str(value).c_str();
 }
 
+namespace {
+
+/// Throws `TypeError` unless `value` is a `bool`.
 bool switch_value(std::string_view keyword, nb::handle value) {
   if (!nb::isinstance<nb::bool_>(value) &&
       !view_of(nb::str(value.type())).starts_with("<class 'numpy.bool")) {
@@ -148,6 +151,8 @@ bool switch_value(std::string_view keyword, nb::handle value) {
   }
   return PyObject_IsTrue(value.ptr()) == 1;
 }
+
+} // namespace
 
 const detail::OptionSpec* keyword_option(std::string_view keyword, std::string_view command) {
   const detail::OptionSpec* spec =

@@ -19,9 +19,6 @@ namespace warpfit::python {
 /// `TypeError`, naming `keyword`, for anything else.
 std::string flag_text(std::string_view keyword, nb::handle value);
 
-/// Throws `TypeError` unless `value` is a `bool`.
-bool switch_value(std::string_view keyword, nb::handle value);
-
 /// The option of that name, if Python has it. Only `command`'s, unless it is one of a launch's.
 const detail::OptionSpec* keyword_option(std::string_view keyword, std::string_view command);
 

@@ -5,6 +5,8 @@
 #include "packing.hpp"
 #include "rows.hpp"
 
+#include "command/profile/request.hpp"
+
 #include <warpfit/check.hpp>
 #include <warpfit/config.hpp>
 #include <warpfit/diff.hpp>
@@ -61,11 +63,15 @@ detail::Request request_from(std::string_view function, const nb::dict& keywords
   request.part<ScanOptions>().progress = signal_poll();
   for (const auto [key, value] : keywords) {
     const std::string_view keyword = view_of(key);
+    // A profile has its own launches, but every other command takes all of a launch's keywords.
+    const detail::OptionSpec* spec = keyword_option(keyword, function);
+    if (function == "profile" && spec != nullptr && !spec->is_for(function)) {
+      reject_keyword(function, keyword);
+    }
     if (value.is_none() || (keyword == "config" && value.is(Py_False)) ||
         set_function(request.part<LaunchOptions>(), keyword, value)) {
       continue;
     }
-    const detail::OptionSpec* spec = keyword_option(keyword, function);
     if (spec == nullptr) {
       reject_keyword(function, keyword);
     }
@@ -157,6 +163,13 @@ Answer run_sweep(const nb::list& items, const nb::list& flags, const nb::dict& k
   return answer_of(result, result->kernels.empty());
 }
 
+Answer run_profile(const nb::list& items, const nb::dict& keywords) {
+  const auto options = detail::profile_options(request_from("profile", keywords));
+  const std::vector<Input> inputs = inputs_from(items);
+  const auto result = unlocked([&] { return profile(inputs, options); });
+  return answer_of(result, result->launches.empty());
+}
+
 } // namespace
 
 void bind_scans(nb::module_& module) {
@@ -172,6 +185,7 @@ void bind_scans(nb::module_& module) {
   module.def("report", run_report);
   module.def("unpack_report", run_unpack);
   module.def("sweep", run_sweep);
+  module.def("profile", run_profile);
   module.def("fits", run_fits);
   module.def("diff", run_diff);
   module.def("check", run_check);

@@ -11,12 +11,12 @@ and attributes are the fields of its JSON.
 from warpfit import triton as triton
 from warpfit import types as types
 from warpfit._batch import Batch, calc_batch
-from warpfit._commands import check, diff, fits, gpus, report, sweep
+from warpfit._commands import check, diff, fits, gpus, profile, report, sweep
 from warpfit._core import Gpu, Kernel, Plan, calc, find_gpu
 from warpfit._core import version as __version__
 from warpfit._errors import Error, IncompleteWarning, NotFoundError
 from warpfit._record import Record
-from warpfit._results import Check, Diff, Fits, GpuList, Report, Sweep
+from warpfit._results import Check, Diff, Fits, GpuList, Profile, Report, Sweep
 
 __all__ = [
     "Batch",
@@ -30,6 +30,7 @@ __all__ = [
     "Kernel",
     "NotFoundError",
     "Plan",
+    "Profile",
     "Record",
     "Report",
     "Sweep",
@@ -41,6 +42,7 @@ __all__ = [
     "find_gpu",
     "fits",
     "gpus",
+    "profile",
     "report",
     "sweep",
 ]

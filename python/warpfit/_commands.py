@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 
 from warpfit import _core
 from warpfit._errors import Error, IncompleteWarning, NotFoundError
-from warpfit._inputs import Input, Inputs, OneInput, inputs_from
-from warpfit._results import Check, Diff, Fits, GpuList, Report, Sweep, describe
+from warpfit._inputs import Input, Inputs, OneInput, TorchProfiler, inputs_from
+from warpfit._results import Check, Diff, Fits, GpuList, Profile, Report, Sweep, describe
 from warpfit._source import Source
 
 if TYPE_CHECKING:
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
         CheckOptions,
         DiffOptions,
         FitsOptions,
+        ProfileOptions,
         ReportOptions,
         SweepOptions,
     )
@@ -132,6 +133,21 @@ def sweep(input: OneInput, *, flags: Sequence[str] = (), **options: Unpack[Sweep
     if len(items) > 1 or isinstance(flags, str):
         raise TypeError("sweep() takes one input, and its flags as a list")
     return Sweep(_vetted(_core.sweep(items, list(map(os.fsencode, flags)), _with_config(options))))
+
+
+def profile(*inputs: Inputs | TorchProfiler, **options: Unpack[ProfileOptions]) -> Profile:
+    """A profile's distinct launches by time, with their occupancy, and what is worth a look.
+
+    An input is a profiler's file, its contents, or a `torch.profiler.profile` that has stopped.
+    PyTorch exports a trace only once, so to keep it too, export it yourself and give the path.
+    Errors are as in `report`.
+
+    Keywords:
+        gpu: Plan the same launches on this GPU, or name the one that a profile does not.
+        code: The profiled binaries, which add barriers, launch bounds and spills.
+        kernel, top: Which kernels to keep, and how many.
+    """
+    return Profile(_vetted(_core.profile(_some_inputs(inputs), dict(options))))
 
 
 def gpus(*names: GpuLike) -> GpuList:

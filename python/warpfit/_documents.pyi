@@ -7,7 +7,9 @@ from typing import Literal, TypeAlias
 
 from warpfit._fields import (
     BlockSizeSource,
+    FindingFields,
     IdentityFields,
+    LaunchFields,
     PlanFields,
     Problem,
     Resource,
@@ -277,3 +279,9 @@ class KernelSweep(Known):
     """The line that gives the most blocks without spilling."""
     steps: list[SweepStep]
     """The kernel as written, then each cap that gains a block."""
+
+class Launch(IdentityFields, ResourceFields, PlanFields, LaunchFields, Known):
+    """One distinct launch in a profile."""
+
+class Finding(FindingFields, Known):
+    """Something in a profile that is worth a look."""

@@ -367,6 +367,64 @@ class ExplanationFields:
     """Where it uses local memory: in loops first, then the largest. None without line
     tables."""
 
+class ProfileFields:
+    launch_count: int
+    """Every call in the profile."""
+    total_ns: int | None
+    """The time of all of them."""
+    span_ns: int | None
+    """From the first kernel's start to the last one's end, added up over the GPUs."""
+    busy_ns: int | None
+    """How much of that had a kernel running."""
+    sampled: bool
+    """It holds chosen launches, so its shares of time are not the program's."""
+
+LaunchKind: TypeAlias = Literal["other", "library", "collective"]
+
+class LaunchFields:
+    kind: LaunchKind
+    """Whose kernel it seems to be, by its name."""
+    block_dims: list[int] | None
+    """The block's shape."""
+    grid_dims: list[int] | None
+    """The grid's shape, in blocks."""
+    launched_cluster_dims: list[int] | None
+    """None without clusters, or where the profile does not record them."""
+    grid_size: int | None
+    """In blocks."""
+    waves: float | None
+    """How many times the grid fills the GPU."""
+    calls: int
+    """How often it was launched."""
+    total_ns: int | None
+    """The time of all its calls."""
+    time_share: float | None
+    """Of all kernels' time, 0 to 1."""
+    measured_occupancy: float | None
+    """The average over its calls, where the profiler measured it."""
+    profiler_occupancy: float | None
+    """The profiler's own theoretical figure."""
+    recorded_blocks_per_sm: int | None
+    """On the GPU where it ran, whatever `--gpu` says."""
+    recorded_occupancy: float | None
+    """Likewise."""
+    in_code: bool
+    """`--code` has a kernel of its name."""
+    shared_is_sum: bool
+    """`dynamic_shared_bytes` includes the static ones: the profile gives one sum."""
+    disagreement: str | None
+    """Where the model and the profile contradict each other, how."""
+
+class FindingFields:
+    code: str
+    """A stable word."""
+    kernel: str | None
+    """None when it is about many."""
+    time_share: float | None
+    """Of the launches that it is about."""
+    message: str
+    """For people."""
+
 GpuKind: TypeAlias = Literal["product", "architecture", "generic", "custom", "local"]
 
 class GpuLimits(Known):

@@ -1,12 +1,17 @@
-"""Paths, bytes, text and compiled Triton kernels, in the one form that the C++ takes."""
+"""Paths, bytes, text, Triton kernels and profilers, in the one form that the C++ takes."""
 
 from __future__ import annotations
 
 import json
 import os
 import re
+import tempfile
+import weakref
 from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
 from typing import Any, NamedTuple, Protocol, TypeAlias
+
+from warpfit._errors import Error
 
 
 class TritonKernel(Protocol):
@@ -16,6 +21,12 @@ class TritonKernel(Protocol):
     def asm(self) -> Mapping[str, Any]: ...
     @property
     def metadata(self) -> Any: ...
+
+
+class TorchProfiler(Protocol):
+    """What `with torch.profiler.profile() as profiler` gives."""
+
+    def export_chrome_trace(self, path: str, /) -> object: ...
 
 
 OneInput: TypeAlias = str | os.PathLike[str] | bytes | bytearray | memoryview | TritonKernel
@@ -39,6 +50,26 @@ def _triton_input(kernel: TritonKernel) -> Input:
     text = json.dumps(plain, default=str)
     name = f"{fields.get('name', 'kernel')}.{kind}"
     return Input(name.encode(), memoryview(kernel.asm[kind]), text.encode())
+
+
+# PyTorch exports each trace once. A scheduled profiler has a new `profiler` for each cycle.
+_traces: weakref.WeakKeyDictionary[object, bytes] = weakref.WeakKeyDictionary()
+
+
+def _trace_input(profiler: TorchProfiler) -> Input:
+    cycle = getattr(profiler, "profiler", None) or profiler
+    if cycle not in _traces:
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder, "trace.json")
+            try:
+                profiler.export_chrome_trace(str(path))
+                _traces[cycle] = path.read_bytes()
+            except (AssertionError, AttributeError, OSError, RuntimeError) as error:
+                raise Error(
+                    f"the profiler gave no trace ({error}). It must have stopped; "
+                    "if its trace has been exported already, give that file"
+                ) from error
+    return Input(b"<torch.profiler>", memoryview(_traces[cycle]))
 
 
 def _fields(value: Any) -> Any:
@@ -69,6 +100,8 @@ def _flatten(value: Any, reports: bool) -> Iterator[Input]:
         yield Input(path)
     elif hasattr(value, "asm") and hasattr(value, "metadata"):
         yield _triton_input(value)
+    elif hasattr(value, "export_chrome_trace"):
+        yield _trace_input(value)
     elif hasattr(value, "_as_input"):
         if not reports:
             raise TypeError("only diff() and check() take a report; give this one the files")

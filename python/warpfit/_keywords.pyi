@@ -79,7 +79,7 @@ class ReportOptions(Launch, total=False):
     device .toml, or local[:N]."""
     kernel: str | Sequence[str] | None
     """Only kernels whose stored or demangled name matches (RE2)."""
-    launches: Path | None
+    launches: Path | Sequence[Path] | None
     """A profile: take each kernel's real launches from it."""
     config: Path | Literal[False] | None
     """Launch settings and budgets (default: the nearest warpfit.toml)."""
@@ -112,7 +112,7 @@ class FitsOptions(Launch, total=False):
     """NVIDIA: fail code that needs a newer driver than this: 12.8 or 535.104.05."""
     kernel: str | Sequence[str] | None
     """Only kernels whose stored or demangled name matches (RE2)."""
-    launches: Path | None
+    launches: Path | Sequence[Path] | None
     """A profile: take each kernel's real launches from it."""
     config: Path | Literal[False] | None
     """Launch settings and budgets (default: the nearest warpfit.toml)."""
@@ -131,7 +131,7 @@ class DiffOptions(Launch, total=False):
     device .toml, or local[:N]."""
     kernel: str | Sequence[str] | None
     """Only kernels whose stored or demangled name matches (RE2)."""
-    launches: Path | None
+    launches: Path | Sequence[Path] | None
     """A profile: take each kernel's real launches from it."""
     config: Path | Literal[False] | None
     """Launch settings and budgets (default: the nearest warpfit.toml)."""
@@ -174,7 +174,7 @@ class CheckOptions(Launch, total=False):
     device .toml, or local[:N]."""
     kernel: str | Sequence[str] | None
     """Only kernels whose stored or demangled name matches (RE2)."""
-    launches: Path | None
+    launches: Path | Sequence[Path] | None
     """A profile: take each kernel's real launches from it."""
     config: Path | Literal[False] | None
     """Launch settings and budgets (default: the nearest warpfit.toml)."""
@@ -205,3 +205,20 @@ class SweepOptions(Launch, total=False):
     """Threads (default: one per core)."""
     ptxas: Path | None
     """The ptxas that compiles PTX (default: the one on the path)."""
+
+class ProfileOptions(TypedDict, total=False):
+    gpu: GpuLike | Sequence[GpuLike] | None
+    """A product (h100, "RTX 4090", mi300x), an architecture (sm_90, 9.0, gfx942), a preset, a
+    device .toml, or local[:N]."""
+    kernel: str | Sequence[str] | None
+    """Only kernels whose stored or demangled name matches (RE2)."""
+    code: Path | Sequence[Path] | None
+    """Binaries that supply what the profile lacks: barriers, bounds, spills, registers."""
+    exclude: str | Sequence[str] | None
+    """Leave out the files and members whose path matches (RE2)."""
+    jobs: Count
+    """Threads (default: one per core)."""
+    no_compile: bool
+    """Never run ptxas: PTX is counted, and its kernels are not listed."""
+    top: Count | Literal["all"]
+    """Only the first N (without --sort, the worst); or every row."""

@@ -18,6 +18,9 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
     from warpfit import types
+    from warpfit._fields import ProfileFields
+else:
+    ProfileFields = object
 
 Item = TypeVar("Item")
 
@@ -219,6 +222,32 @@ class Sweep(Listing["types.KernelSweep"]):
             for kernel in self.kernels
             for step in kernel.steps
         ]
+
+
+class Profile(Listing["types.Launch"], ProfileFields):
+    """What a profiler recorded, with the occupancy of each launch."""
+
+    launches: list[types.Launch]
+    """One for each distinct launch, the longest first."""
+    findings: list[types.Finding]
+    """What is worth a look, the weightiest first."""
+
+    _listed = "launches"
+    _columns = (
+        *("time_share", "calls", "demangled", "grid_size", "block_size", "registers"),
+        *("occupancy", "limiters", "waves", "kind"),
+    )
+
+    def to_records(self) -> list[Record]:
+        """One dictionary for each distinct launch, as `pandas.DataFrame` takes them."""
+        return list(self.launches)
+
+    def _summary(self) -> str:
+        return f"{self.launch_count:,} recorded, in {len(self):,} distinct launches"
+
+    def _table(self) -> str:
+        found = (_core.terminal_text(finding.message) for finding in self.findings)
+        return "".join(map(_display.paragraph, found)) + super()._table()
 
 
 class Verdict(Result):

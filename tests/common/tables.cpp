@@ -4,6 +4,7 @@
 #include "gpu/device_file.hpp"
 #include "output/fields.hpp"
 #include "output/json_writer.hpp"
+#include "output/profile/fields.hpp"
 
 #include <cstdio>
 #include <set>
@@ -46,6 +47,9 @@ int main() {
   table("resources", resource_fields());
   table("plan", plan_fields());
   table("explanation", explanation_fields());
+  table("profile", profile_fields());
+  table("launch", launch_fields());
+  table("finding", finding_fields());
   table("gpu", gpu_fields());
   json.key("gpu_limits");
   write_gpu_limits(json);

@@ -27,6 +27,7 @@ def test_results_compare_copy_and_pickle(demo, fixtures):
         lambda n: warpfit.report(demo, dynamic_shared=lambda size: 8 * size)[n],
         lambda n: warpfit.fits(demo, gpu=["t4", "a100"][:n]),
         lambda n: warpfit.diff(old, new, block=128 * n),
+        lambda n: warpfit.profile(fixtures / "profiles/pytorch.json", top=n),
         lambda n: warpfit.check(demo, max_registers=40 * n),
     ]
     for make in makers:

@@ -128,7 +128,7 @@ def test_a_guessed_block_size_is_marked(fixtures: Path) -> None:
     known = warpfit.report(path, gpu="sm_90", kernel="saxpy", block=256)
     for shown in guessed, guessed.kernels[0]:
         assert "<td>1024?</td>" in shown._repr_html_()
-        assert "<td>≤100.0%</td>" in shown._repr_html_()
+        assert "<td>≤100%</td>" in shown._repr_html_()
     assert "block size assumed" in repr(guessed.kernels[0])
     assert "≤100%" in str(guessed)
     assert "assumed" not in repr(known.kernels[0]) + known._repr_html_()

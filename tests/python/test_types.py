@@ -57,6 +57,8 @@ def assert_typed(result, names):
     if isinstance(result, warpfit.Report):
         listed = names["ListedKernel"]
         public["kernels"] = list[listed]
+    if isinstance(result, warpfit.Profile):
+        public |= typing.get_type_hints(names["ProfileFields"])
     declared = type("Declared", (), {"__annotations__": public})
     assert set(mismatches(result.to_dict(), declared, type(result).__name__)) == set()
 
@@ -66,6 +68,7 @@ def test_documents_have_their_declared_types(names, fixtures, demo):
     assert_typed(warpfit.report(demo, fixtures / "shipped/triton"), names)
     assert_typed(warpfit.fits(demo, old, gpu="t4,a100,h100", block=1024), names)
     assert_typed(warpfit.diff(old, new), names)
+    assert_typed(warpfit.profile(fixtures / "profiles/pytorch.json"), names)
     assert_typed(warpfit.diff(old, demo, gpu="h100"), names)
     assert_typed(warpfit.check(new, baseline=old, min_occupancy=0.9), names)
 
@@ -107,6 +110,9 @@ warpfit.fits("x").gpus[0].gaps[0].fil  # attr-defined
 warpfit.diff(r, r).changed[0].after.regs  # attr-defined
 warpfit.check(r).violations[0].mesage  # attr-defined
 warpfit.sweep("x")[0].steps[0].cap  # attr-defined
+warpfit.profile("x")[0].wavs  # attr-defined
+warpfit.profile("x").launch_cont  # attr-defined
+warpfit.profile("x", block=128)  # call-arg
 warpfit.triton.pruner(max_spils=0)  # call-arg
 """
 

@@ -48,8 +48,11 @@ class ConfigRow:
 def _spills(kernel: _core.Kernel) -> str:
     if kernel.spill_bytes is not None:
         return f"{kernel.spill_bytes:,}"
+    if kernel.least_spill_bytes:
+        return f"≥{kernel.least_spill_bytes:,}"
     if kernel.vgpr_spills is not None:
-        return f"{kernel.vgpr_spills:,} VGPRs" if kernel.vgpr_spills else "0"
+        registers = kernel.vgpr_spills + (kernel.sgpr_spills or 0)
+        return f"{registers:,} regs" if registers else "0"
     return "0" if kernel.stack_bytes == 0 else "unknown"
 
 
