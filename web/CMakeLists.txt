@@ -25,13 +25,17 @@ target_link_options(engine PRIVATE
   --no-entry -sMODULARIZE -sEXPORT_NAME=createEngine -sENVIRONMENT=web,worker
   -sEXPORTED_FUNCTIONS=_warpfit_ask -sEXPORTED_RUNTIME_METHODS=ccall,FS
   "SHELL:--js-library \"${CMAKE_CURRENT_SOURCE_DIR}/engine/library.js\""
-  # The WebAssembly goes inside the script, as a page opened from disk may fetch nothing.
-  -sSINGLE_FILE -sDYNAMIC_EXECUTION=0 -sASSERTIONS=0
+  -sDYNAMIC_EXECUTION=0 -sASSERTIONS=0
   # Dropped files are mounted and read piece by piece, never loaded whole.
   -sFORCE_FILESYSTEM -lworkerfs.js
   -sALLOW_MEMORY_GROWTH -sMAXIMUM_MEMORY=4GB -sSTACK_SIZE=4MB)
 set_target_properties(engine PROPERTIES OUTPUT_NAME warpfit_engine
   LINK_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/engine/library.js")
+
+# The WebAssembly goes inside the page, as one that is opened from disk may fetch nothing. It is
+# compressed first, because base64 would hide its repeats from a server's gzip.
+add_custom_command(TARGET engine POST_BUILD
+  COMMAND gzip -9nc warpfit_engine.wasm | base64 -w0 > warpfit_engine.txt)
 
 include(WarpfitNotices)
 warpfit_collect_notices()

@@ -32,7 +32,7 @@ function connectTabs() {
 }
 
 async function start() {
-  const engine = await createEngine();
+  const engine = await startEngine();
   const catalogue = findGpus(engine, []);
   if (catalogue.errors) {
     throw new Error(catalogue.errors[0]);

@@ -5,10 +5,16 @@ interface Engine {
   FS: any;
 }
 
-/** Defined by the script that Emscripten generates. */
-declare function createEngine(options?: {
+interface EngineOptions {
   onProgress?: (doneBytes: number, totalBytes: number) => void;
-}): Promise<Engine>;
+  wasmBinary?: ArrayBuffer;
+}
+
+/** Defined by the script that Emscripten generates. */
+declare function createEngine(options: EngineOptions): Promise<Engine>;
+
+/** Its WebAssembly, gzipped and in base64. */
+declare const packedEngine: string;
 
 /** Either the answer, or the messages that the command would print instead. */
 type Answer<T> = (T & { errors?: undefined }) | { errors: string[] };

@@ -10,7 +10,7 @@ self.onmessage = async ({ data: { blobs, request } }) => {
     }
   };
   try {
-    const engine = await createEngine({ onProgress });
+    const engine = await startEngine({ onProgress });
     engine.FS.mkdir("/inputs");
     engine.FS.mount(engine.FS.filesystems.WORKERFS, { blobs }, "/inputs");
     engine.FS.chdir("/inputs");
