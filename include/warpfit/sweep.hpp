@@ -43,6 +43,7 @@ struct SweepStep {
 /// One kernel on one GPU.
 struct KernelSweep {
   /// The kernel as written, then each cap that gains a block, falling. All have one block size.
+  /// A source file whose kernel spills also gets caps that give up blocks, until it does not.
   std::vector<SweepStep> steps;
   /// PTX was recompiled. Launch bounds change the PTX too, so the source can give other figures.
   bool estimate = false;

@@ -278,7 +278,7 @@ class KernelSweep(Known):
     best: str | None
     """The line that gives the most blocks without spilling."""
     steps: list[SweepStep]
-    """The kernel as written, then each cap that gains a block."""
+    """The kernel as written, then each cap that gains a block, or loses one to stop spills."""
 
 class Launch(IdentityFields, ResourceFields, PlanFields, LaunchFields, Known):
     """One distinct launch in a profile."""

@@ -3,8 +3,10 @@
 #include "core/diagnostics.hpp"
 #include "core/kernel_filter.hpp"
 #include "load/build.hpp"
+#include "read/input.hpp"
 #include "read/nvidia/ptx.hpp"
 #include "support/bytes.hpp"
+#include "support/limits.hpp"
 #include "support/numbers.hpp"
 #include "support/text.hpp"
 #include "tools/nvcc.hpp"
@@ -25,9 +27,6 @@
 namespace warpfit {
 namespace detail {
 namespace {
-
-/// A library has thousands, each of which takes several compiles.
-constexpr std::size_t most_swept_modules = 64;
 
 /// Runs `work`, and records it if the input makes it fail. A bad option is still thrown.
 void attempt(Sweep& result, const std::string& file, const std::function<void()>& work) {
@@ -172,7 +171,7 @@ private:
       kernel.code_bytes = std::ssize(texts_);
     }
     if (!kernels.empty()) {
-      texts_.emplace_back(texts_.size() < most_swept_modules ? text : "");
+      texts_.emplace_back(texts_.size() < limits::swept_modules ? text : "");
     }
     return kernels;
   }
@@ -187,7 +186,7 @@ private:
     if (modules_read_ > 0 && texts_.empty()) {
       throw ReadError("no_match", no_match(options_->kernel).message);
     }
-    if (texts_.size() > most_swept_modules) {
+    if (texts_.size() > limits::swept_modules) {
       throw ReadError("too_large", "it holds " + counted(std::ssize(texts_), "PTX module") +
                                        ", too many to recompile; narrow them with --kernel");
     }

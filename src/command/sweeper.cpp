@@ -1,5 +1,6 @@
 #include "command/sweeper.hpp"
 
+#include "core/kernel_fields.hpp"
 #include "core/stable_name.hpp"
 #include "plan/launch.hpp"
 #include "plan/planner.hpp"
@@ -8,6 +9,7 @@
 #include "vendor/backend.hpp"
 
 #include <algorithm>
+#include <iterator>
 #include <map>
 #include <span>
 
@@ -46,6 +48,35 @@ std::vector<RegisterLimit> gaining_limits(const Kernel& kernel, const Gpu& gpu,
   return limits;
 }
 
+/// The most registers for each number of blocks below the kernel's own, down to one.
+std::vector<RegisterLimit> looser_limits(const Kernel& kernel, const Gpu& gpu,
+                                         const LaunchLayers& layers) {
+  const Planned own = make_plan(kernel, &gpu, layers);
+  Kernel greedy = kernel;
+  greedy.registers = own.setup ? own.setup->model.register_ceiling() : kernel.registers;
+  std::vector<RegisterLimit> limits;
+  if (const Planned planned = make_plan(greedy, &gpu, layers); blocks_of(planned.plan) > 0) {
+    limits.push_back(
+        {greedy.registers.value_or(0), line_for(kernel, greedy.registers.value_or(0), planned)});
+  }
+  std::ranges::move(gaining_limits(greedy, gpu, layers), std::back_inserter(limits));
+  std::erase_if(limits, [&](const RegisterLimit& limit) {
+    greedy.registers = limit.cap;
+    return blocks_of(make_plan(greedy, &gpu, layers).plan) >= blocks_of(own.plan);
+  });
+  return limits;
+}
+
+/// Of the looser caps, those beyond the tightest that does not spill show nothing more.
+void drop_needless_steps(std::vector<SweepStep>& steps) {
+  for (auto step = steps.end() - 1; step != steps.begin(); --step) {
+    if (step->register_cap > steps.front().kernel.registers && step->kernel.spill_bytes == 0) {
+      steps.erase(steps.begin() + 1, step);
+      return;
+    }
+  }
+}
+
 std::optional<std::size_t> best_step(const std::vector<SweepStep>& steps) {
   std::optional<std::size_t> best;
   for (std::size_t index = 0; index < steps.size(); ++index) {
@@ -81,6 +112,7 @@ public:
       }
     }
     for (Track& track : tracks_) {
+      drop_needless_steps(track.sweep.steps);
       track.sweep.best = best_step(track.sweep.steps);
       result_->kernels.push_back(std::move(track.sweep));
     }
@@ -133,7 +165,12 @@ private:
            "starts with, so a cap would leave them waiting for more");
       return;
     }
-    for (const auto& [cap, line] : gaining_limits(kernel, *gpu_, track.launch)) {
+    std::vector<RegisterLimit> limits = gaining_limits(kernel, *gpu_, track.launch);
+    // Its own bounds may be why it spills. PTX has been shaped by them already.
+    if (subject_->from_source && spills(kernel)) {
+      std::ranges::move(looser_limits(kernel, *gpu_, track.launch), std::back_inserter(limits));
+    }
+    for (const auto& [cap, line] : limits) {
       attempts_by_limit_[{cap, subject_->from_source ? line : ""}].push_back(
           {.track = tracks_.size() - 1, .line = line});
     }

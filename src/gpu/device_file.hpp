@@ -1,4 +1,4 @@
-// Device files: TOML that describes one GPU. docs/gpus.md gives the format.
+// Device files: TOML that describes one GPU. docs/reference/gpus.md gives the format.
 #pragma once
 
 #include "vendor/backend.hpp"

@@ -99,10 +99,10 @@ std::optional<Json> triton_file(const Member& code) {
     return std::nullopt;
   }
   Buffer buffer;
-  const std::string text = decode_text(data->peek(0, limits::mib, buffer).text());
+  const std::string text = decode_text(data->peek(0, limits::triton_metadata_bytes, buffer).text());
   const auto mentions = [&](std::string_view key) { return text.find(key) != std::string::npos; };
   const bool has_its_keys = mentions("\"num_warps\"") || mentions("\"warp_size\"");
-  if (data->size() > limits::mib) {
+  if (data->size() > limits::triton_metadata_bytes) {
     if (has_its_keys && !mentions("\"schema\"")) {
       throw_damaged("is over the limit of 1 MiB");
     }

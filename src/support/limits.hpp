@@ -1,4 +1,4 @@
-// Every limit on what an input may ask of the reader. docs/formats.md states the same figures.
+// Every limit on what an input may ask of the reader. The `///` lines become the manual's table.
 #pragma once
 
 #include <cstddef>
@@ -10,64 +10,73 @@ inline constexpr std::uint64_t kib = 1024;
 inline constexpr std::uint64_t mib = 1024 * kib;
 inline constexpr std::uint64_t gib = 1024 * mib;
 
-/// Archives within archives. Folders do not count.
+/// Archives or compressed files within each other. A compressed tar archive counts once.
 inline constexpr int nesting = 8;
-
-/// One archive member after inflating, and all of standard input.
+/// A member that is held in memory, a zip member of any kind, or standard input that is held.
 inline constexpr std::uint64_t member_bytes = 8 * gib;
-
 /// One cubin, PTX module or offload bundle after decompressing.
 inline constexpr std::uint64_t code_bytes = 4 * gib;
-
-/// One log or PTX file.
+/// One log or PTX file, a profile in UTF-16, or a database that is compressed or piped.
 inline constexpr std::uint64_t text_bytes = 1 * gib;
-
 /// A baseline or a saved report.
 inline constexpr std::uint64_t report_bytes = 1 * gib;
 
-/// Expanded over stored size, multiplied through every level of nesting. One level of deflate
-/// reaches 1,032 and one of zstd 32,768, so only compression of compressed data is refused.
+// One level of deflate reaches 1,032 and one of zstd 32,768.
+/// A member's expanded size over its stored size, multiplied through every level of nesting.
 inline constexpr double member_expansion = 4096;
+/// The same for compressed code.
 inline constexpr double code_expansion = 65536;
 
-/// One package's list of files, or one of an image's manifests.
+/// One package's list of files, or one of an image's manifests. A larger one is not used.
 inline constexpr std::uint64_t listing_bytes = 64 * mib;
-
-/// A path in an archive, as on Linux. Every kernel gets a copy of its path.
+// As on Linux. Every kernel gets a copy of its path.
+/// Bytes of a path in an archive.
 inline constexpr std::uint64_t path_bytes = 4096;
-
+/// The JSON file beside a Triton kernel.
+inline constexpr std::uint64_t triton_metadata_bytes = 1 * mib;
+/// Sections in one ELF file.
 inline constexpr std::uint64_t elf_sections = 4'000'000;
-
-/// A path in a line table, and calls inlined within calls.
-inline constexpr std::uint64_t source_path_bytes = 4 * kib;
-inline constexpr int inlining = 256;
-
-/// A source file whose lines are shown, and a `compile_commands.json`.
-inline constexpr std::uint64_t source_bytes = 64 * mib;
-inline constexpr std::uint64_t compile_commands_bytes = 1 * gib;
-
+/// Nesting in AMD's MessagePack metadata, which needs 3.
+inline constexpr std::size_t msgpack_nesting = 64;
+/// Damaged fatbins or cubins in one section, after which the rest of it is given up.
+inline constexpr int damaged_items = 100;
 /// Bytes of code read, calls followed and paths copied, for each byte of a cubin.
 inline constexpr std::uint64_t code_work = 64;
 
-/// Damaged fatbins or cubins in one section, after which the rest of it is given up.
-inline constexpr int damaged_items = 100;
+/// A path in a line table.
+inline constexpr std::uint64_t source_path_bytes = 4 * kib;
+/// Calls inlined within calls.
+inline constexpr int inlining = 256;
+/// A source file whose lines are shown.
+inline constexpr std::uint64_t source_bytes = 64 * mib;
+/// A `compile_commands.json`.
+inline constexpr std::uint64_t compile_commands_bytes = 1 * gib;
+/// PTX modules in one sweep, each of which takes several compiles.
+inline constexpr std::size_t swept_modules = 64;
 
-/// A name longer than this, nested deeper, or longer once demangled, is shown as stored.
+/// A name that is demangled. Past this or the next three, it is shown as stored.
 inline constexpr std::size_t mangled_bytes = 256 * kib;
+/// Nesting in a name.
 inline constexpr int mangled_nesting = 256;
+/// A name once it is demangled.
 inline constexpr std::size_t demangled_bytes = 4 * mib;
-inline constexpr std::size_t demangled_growth = 128; ///< Times the stored length.
+/// A demangled name's length over its stored length.
+inline constexpr std::size_t demangled_growth = 128;
 
-/// In one profile. Its length has no limit.
+/// Distinct launches in a profile, and all launches in Nsight Compute's output.
 inline constexpr int distinct_launches = 250'000;
-inline constexpr std::uint64_t launch_name_bytes = 256 * mib; ///< Of all its distinct launches.
-inline constexpr std::size_t profile_item_bytes = 16 * mib;   ///< A line, or a JSON value.
+/// The names of those launches, together.
+inline constexpr std::uint64_t launch_name_bytes = 256 * mib;
+/// A line, or a JSON value, in a profile.
+inline constexpr std::size_t profile_item_bytes = 16 * mib;
+/// Nesting in a profile's JSON.
 inline constexpr int profile_nesting = 256;
-
-/// The work of reading a database, for its size.
+/// Steps of a database's views, for each of its bytes.
 inline constexpr std::uint64_t database_steps_per_byte = 100;
+/// Seconds of reading a database, for each MiB.
 inline constexpr double database_seconds_per_mib = 0.5;
 
+/// Threads.
 inline constexpr int threads = 256;
 
 } // namespace warpfit::detail::limits

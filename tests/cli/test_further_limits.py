@@ -1,4 +1,4 @@
-"""The limits beyond residency, as the command reports them. docs/model.md has their sources."""
+"""The limits beyond residency, in the command. docs/reference/model.md has their sources."""
 
 import json
 import shutil

@@ -69,6 +69,14 @@ def test_each_step_is_that_of_the_edited_source(warpfit, nvcc, stencil):
     assert stencil.read_bytes() == before
 
 
+def test_a_bound_that_causes_spills_is_loosened(warpfit, nvcc, stencil):
+    # The test above shows with nvcc that 3 blocks of 512 do not spill, and that 4 do.
+    flags = ("--gpu", "a100", "--nvcc", nvcc, "--", "-DLB=__launch_bounds__(512\\,4)")
+    (kernel,) = json.loads(warpfit("sweep", stencil, "--format", "json", *flags).stdout)["kernels"]
+    assert [step["blocks_per_sm"] for step in kernel["steps"]] == [4, 3]
+    assert kernel["best"] == "__launch_bounds__(512, 3)"
+
+
 def test_it_ends_with_the_best_line_among_other_kinds_of_kernel(warpfit, nvcc, stencil):
     others = "__global__ void __maxnreg__(32) capped(int* p) { *p = 1; }\n"
     text = stencil.read_text().replace('extern "C" __global__', "namespace { __global__")

@@ -1,4 +1,4 @@
-// How many workgroups of a kernel one AMD CU or WGP holds. docs/amd.md states the rules.
+// How many workgroups of a kernel one AMD CU or WGP holds: docs/reference/amd-model.md.
 #ifndef WARPFIT_MODEL_AMD_OCCUPANCY_HPP
 #define WARPFIT_MODEL_AMD_OCCUPANCY_HPP
 

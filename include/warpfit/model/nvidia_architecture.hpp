@@ -104,7 +104,7 @@ WARPFIT_FUNCTION Architecture architecture(int sm) {
   constexpr int kib = 1024;
 
   // A row that differs in a later member goes on after its features, in the members' order.
-  // docs/model.md has the sources of those figures.
+  // docs/reference/model.md has the sources of those figures.
   // clang-format off
   switch (sm) {
   //                 sm  block  per SM:     registers:                      shared memory:

@@ -1,4 +1,4 @@
-// How many blocks of a kernel one NVIDIA multiprocessor holds. docs/model.md states the rules.
+// How many blocks of a kernel one NVIDIA multiprocessor holds: docs/reference/model.md.
 #ifndef WARPFIT_MODEL_NVIDIA_OCCUPANCY_HPP
 #define WARPFIT_MODEL_NVIDIA_OCCUPANCY_HPP
 

@@ -3,6 +3,7 @@
 #include "output/document.hpp"
 #include "output/plan_text.hpp"
 #include "output/short_names.hpp"
+#include "plan/caveats.hpp"
 #include "support/numbers.hpp"
 
 #include <fmt/core.h>
@@ -99,7 +100,7 @@ std::string sweep_verdict(const KernelSweep& sweep) {
     return "No register cap was found that gains a block.";
   }
   if (written.kernel.spill_bytes > 0) {
-    return "It spills already as it is written.";
+    return "It spills as it is written, and under every bound that was tried.";
   }
   return fmt::format("No cap gains a block without spills{}.",
                      sweep.estimate ? ", by this estimate; its source may do better" : "");
@@ -124,7 +125,13 @@ void write_kernel(const KernelSweep& sweep, const std::string& name, Page& page)
               {}};
   std::ranges::transform(sweep.steps, std::back_inserter(table.rows), row_of);
   table.drop_empty_columns();
-  page.table(table, 2);
+  constexpr std::size_t indent = 2;
+  for (const std::string_view title : {"limited by", "stack bytes"}) {
+    if (!page.markdown() && indent + table.width() > page.width()) {
+      table.drop_column(title);
+    }
+  }
+  page.table(table, indent);
   page.item(sweep_verdict(sweep), Style::strong);
 }
 
@@ -133,8 +140,7 @@ void write_page(const Sweep& result, Page& page) {
   bool assumes_none = false;
   for (const KernelSweep& sweep : result.kernels) {
     stored.emplace_back(sweep.steps.at(0).kernel.name);
-    assumes_none = assumes_none || std::ranges::count(sweep.steps.at(0).plan.assumptions,
-                                                      "dynamic_shared_bytes") > 0;
+    assumes_none = assumes_none || rests_on(sweep.steps.at(0).plan, {"dynamic_shared_bytes"});
   }
   if (stored.empty()) {
     return;
@@ -145,9 +151,9 @@ void write_page(const Sweep& result, Page& page) {
   });
   page.paragraph(
       fmt::format(
-          "{} that gains a block{}.{}{} More blocks need not be faster: time the candidates.",
-          first.estimate ? "Estimates, from PTX recompiled at each cap"
-                         : "Recompiled from source under each bound",
+          "{}{}.{}{} More blocks need not be faster: time the candidates.",
+          first.estimate ? "Estimates, from PTX recompiled at each cap that gains a block"
+                         : "Recompiled from source under other launch bounds",
           assumes_none ? ", assuming no dynamic shared memory" : "",
           first.estimate ? " Bounds change the PTX too, so sweep the .cu file for true figures."
                          : "",

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "support/bytes.hpp"
+#include "support/limits.hpp"
 
 #include <cstddef>
 #include <cstdint>
@@ -15,8 +16,8 @@ namespace warpfit::detail {
 /// passes the end.
 class MessagePack {
 public:
-  /// How deep `skip` follows maps and arrays. AMD's metadata needs 3.
-  static constexpr std::size_t max_depth = 64;
+  /// How deep `skip` follows maps and arrays.
+  static constexpr std::size_t max_depth = limits::msgpack_nesting;
 
   explicit MessagePack(Bytes bytes) : bytes_(bytes) {}
 
