@@ -2,7 +2,7 @@
 
 A `console` block is run, in a copy of the checkout's root, and must print what it shows. A line
 that is only `...` stands for any lines, and `...` within a line for any text. A block that needs a
-GPU, another program or a file from elsewhere cannot be run, and is left out.
+GPU or a file from elsewhere is left out. The walk-through's blocks run in order, in one folder.
 """
 
 from __future__ import annotations
@@ -11,15 +11,16 @@ import itertools
 import os
 import re
 import shlex
+import shutil
 import subprocess
 from pathlib import Path
 
 import pytest
 
 from common.command import Warpfit
-from common.markdown import ROOT, Block, code_blocks
+from common.markdown import ROOT, Block, code_blocks, pages
 
-PROGRAMS = {"warpfit", "build/warpfit", "echo", "cat"}
+PROGRAMS = {"warpfit", "echo", "cat"}
 FILE_NAME = re.compile(r"[\w~./-]*(/[\w.-]*|\.[a-z]\w*(\.\d+)*)")
 
 
@@ -61,27 +62,43 @@ def test_matching_notices_a_changed_figure() -> None:
     assert not matches("3 blocks", "3 blocks\nand more")
 
 
-@pytest.mark.parametrize("block", [b for b in code_blocks("console") if can_run(b)], ids=str)
-def test_console_example(warpfit: Warpfit, tmp_path: Path, block: Block) -> None:
-    for name in ("tests", "examples", "docs"):
-        (tmp_path / name).symlink_to(ROOT / name)
-    (tmp_path / "build").mkdir()
-    (tmp_path / "build" / "warpfit").symlink_to(warpfit.path)
+def run_block(block: Block, folder: Path, programs: list[Path]) -> None:
     commands, shown = session(block)
     printed = subprocess.run(
         ["bash", "-c", "\n".join(commands)],
-        cwd=tmp_path,
-        env={**os.environ, "PATH": f"{tmp_path / 'build'}:{os.environ['PATH']}"},
+        cwd=folder,
+        env={**os.environ, "PATH": ":".join([*map(str, programs), os.environ["PATH"]])},
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         encoding="utf-8",
         check=False,
     )
-    if shown:
-        assert matches(shown, printed.stdout), f"{block} shows\n{shown}\nnot\n{printed.stdout}"
-    else:
-        assert printed.returncode in (0, 1), printed.stdout
+    assert matches(shown, printed.stdout), f"{block} shows\n{shown}\nnot\n{printed.stdout}"
+
+
+@pytest.mark.parametrize("block", [b for b in code_blocks("console") if can_run(b)], ids=str)
+def test_console_example(warpfit: Warpfit, tmp_path: Path, block: Block) -> None:
+    (tmp_path / "tests").symlink_to(ROOT / "tests")
+    run_block(block, tmp_path, [warpfit.path.parent])
+
+
+def test_the_walk_through(warpfit, require_tool, tmp_path):
+    folder = shutil.copytree(ROOT / "examples/tuning", tmp_path / "tuning")
+    blocks = [block for block in code_blocks("console") if block.page.name == "walk-through.md"]
+    assert blocks
+    for block in blocks:
+        run_block(block, folder, [warpfit.path.parent, Path(require_tool("nvcc")).parent])
+
+
+@pytest.mark.parametrize("page", pages(), ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\(([^)#:]*)#?([^):]*)\)", page.read_text()):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if anchor:
+            titles = re.findall(r"^#+ (.*)", target.read_text().lower(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", title).replace(" ", "-") for title in titles]
 
 
 def is_whole_program(block: Block) -> bool:

@@ -20,11 +20,15 @@ class Block:
         return f"{self.page.name}:{self.line}"
 
 
+def pages() -> list[Path]:
+    return [*ROOT.glob("README.md"), *sorted(ROOT.glob("docs/**/*.md"))]
+
+
 def code_blocks(language: str) -> list[Block]:
     """Every fenced block that is marked with `language`."""
     fence = re.compile(rf"^ *```{language}\n(.*?)^ *```$", re.MULTILINE | re.DOTALL)
     blocks = []
-    for page in [*ROOT.glob("README.md"), *sorted(ROOT.glob("docs/*.md"))]:
+    for page in pages():
         text = page.read_text(encoding="utf-8")
         for match in fence.finditer(text):
             line = text.count("\n", 0, match.start()) + 1

@@ -72,7 +72,7 @@ inline std::vector<KnownDevice> known_devices() {
   for (const CsvRecord& row : read_data("nvidia_architectures.csv")) {
     KnownDevice known{vendor_device(row), nvidia::architecture(row.sm())};
     const cudaOccResult probe = vendor_occupancy(known.device, {}, 32, 0);
-    // The header of CUDA 13.5 halves the barriers of 10.3; docs/model.md has the dispute.
+    // The header of CUDA 13.5 halves the barriers of 10.3; docs/reference/model.md has the dispute.
     if (row.sm() == 103 && probe.blockLimitBarriers == 32) {
       known.arch.barriers_per_sm = 32;
     }

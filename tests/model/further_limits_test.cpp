@@ -1,4 +1,4 @@
-// The limits beyond residency, against the published figures that docs/model.md cites.
+// The limits beyond residency, against the figures that docs/reference/model.md cites.
 #include <warpfit/model.hpp>
 
 #include <gtest/gtest.h>
