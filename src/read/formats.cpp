@@ -22,6 +22,7 @@
 #include "read/nvidia/fatbin.hpp"
 #include "read/nvidia/log.hpp"
 #include "read/nvidia/ptx.hpp"
+#include "read/profile/profile.hpp"
 #include "support/bytes.hpp"
 #include "support/files/input_watch.hpp"
 #include "support/limits.hpp"
@@ -133,13 +134,17 @@ bool read_text(const Member& member, Sink& sink) {
 bool is_zeroed(Bytes head) { return head.text().find_first_not_of('\0') == std::string_view::npos; }
 
 /// Says what a file is not, and what to do instead where its kind is a usual mistake.
-std::string explain_foreign(Bytes head) {
+std::string explain_foreign(const Member& member, Bytes head) {
   const std::string_view text = head.text();
   if (is_lfs_pointer(head)) {
     return about_lfs_pointer;
   }
   if (is_zeroed(head)) {
     return "it starts with nothing but zero bytes, as after a crash or a full disk: build it again";
+  }
+  if (looks_like_profile(member.data, member.name)) {
+    return "a profile: read it with warpfit profile, or give it with --launches beside the "
+           "binaries";
   }
   if (text.find("__global__") != std::string_view::npos) {
     return "source code: compile it first, as with nvcc -cubin or hipcc -c, and give the result";
@@ -196,7 +201,7 @@ void pass_over(const Member& member, Bytes head, Sink& sink) {
       (is_named_like_code(member.name) && (is_zeroed(head) || is_lfs_pointer(head)))) {
     note_input(member.disk_path);
     throw head.empty() ? ReadError("empty", "the file is empty")
-                       : ReadError("unknown_format", explain_foreign(head));
+                       : ReadError("unknown_format", explain_foreign(member, head));
   }
   if (is_empty_layer(member.name, head)) {
     sink.add_fact(TarListing{.file = member.name});

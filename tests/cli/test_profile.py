@@ -60,6 +60,10 @@ def test_every_form_has_the_kernels_and_nothing_private(warpfit, training, form)
     assert "secret" not in result.stdout + result.stderr
 
 
+def test_another_command_says_what_to_do_with_one(warpfit, training):
+    assert "--launches" in warpfit("report", training, status=2).stderr
+
+
 def test_overlapping_kernels_are_busy_once(warpfit, trace):
     events = [
         launch("k", dur=dur) | {"ts": ts} for ts, dur in [(50, 10), (0, 20), (10, 20), (12, 2)]
