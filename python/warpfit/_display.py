@@ -37,7 +37,7 @@ def _shown(row: Mapping[str, Any], name: str) -> str:
     value = row.get(name)
     if name in _SHARES and isinstance(value, float | int):
         mark = "≤" if row.get("occupancy_is_ceiling") else "~"
-        return f"{mark if value and _is_guessed(row) else ''}{round(100 * value, 1):g}%"
+        return f"{mark if value and _is_guessed(row) else ''}{int(1000 * value + 0.5) / 10:g}%"
     return _plain(value) + ("?" if name == "block_size" and _is_guessed(row) else "")
 
 

@@ -243,7 +243,7 @@ class Profile(Listing["types.Launch"], ProfileFields):
         return list(self.launches)
 
     def _summary(self) -> str:
-        return f"{self.launch_count:,} recorded, in {len(self):,} distinct launches"
+        return f"launches: {self.launch_count:,} recorded, {len(self):,} distinct ones listed"
 
     def _table(self) -> str:
         found = (_core.terminal_text(finding.message) for finding in self.findings)
