@@ -76,8 +76,14 @@ Request read_request(const nb::dict& keywords, std::size_t size) {
       const std::span values(array.data(), size);
       request.*column->second = Column(values);
       // Whatever would refuse some value refuses the least or the greatest.
-      set_keyword(request.kernel, request.launch, keyword, value.attr("min")());
-      set_keyword(request.kernel, request.launch, keyword, value.attr("max")());
+      std::int64_t least = values.front();
+      std::int64_t most = least;
+      for (const std::int64_t each : values) {
+        least = std::min(least, each);
+        most = std::max(most, each);
+      }
+      set_keyword(request.kernel, request.launch, keyword, nb::int_(least));
+      set_keyword(request.kernel, request.launch, keyword, nb::int_(most));
     }
   }
   return request;
@@ -105,8 +111,9 @@ struct Results {
 };
 
 template <class Architecture, class ModelKernel>
-void compute(const Architecture& arch, ModelKernel kernel, const Request& request,
-             const Results& results) {
+[[gnu::flatten]] void compute(const Architecture& shared_arch, ModelKernel kernel,
+                              const Request& request, const Results results) {
+  const Architecture arch = shared_arch; // No store to the results can change a copy.
   const LaunchOptions& launch = request.launch;
   const int usual_block = detail::clamp_to_int(volume(launch.block.value()));
   const int usual_registers = request.kernel.registers.value_or(ModelKernel().registers);

@@ -14,42 +14,50 @@ struct Request {
   LaunchOptions launch;
 };
 
-/// Spares the commonest keywords the trip through text, when their number is plainly valid.
-/// Returns false for everything else.
-bool set_plain_number(Request& request, std::string_view keyword, nb::handle value) {
-  int number = 0;
-  if (!PyLong_CheckExact(value.ptr()) || !nb::try_cast(value, number) || number < 1) {
-    return false;
-  }
-  if (keyword == "registers") {
-    request.kernel.registers = number;
-  } else if (keyword == "shared") {
-    request.kernel.shared = number;
-  } else if (keyword == "block") {
-    request.launch.block = Dim3{number};
-  } else if (keyword == "dynamic_shared") {
-    request.launch.dynamic_shared = number;
-  } else {
-    return false;
-  }
-  return true;
-}
+/// The commonest keywords are parameters of their own, which spares them a trip through a
+/// dictionary.
+struct Keywords {
+  nb::object registers, shared, block, dynamic_shared;
+  nb::dict others;
 
-Request request_from(const nb::kwargs& keywords) {
-  Request request;
-  for (const auto [key, value] : keywords) {
-    const std::string_view keyword = view_of(key);
-    if (set_plain_number(request, keyword, value)) {
-      continue;
-    }
-    nb::object kept = nb::borrow(value);
-    if (keyword == "dynamic_shared" && PyCallable_Check(value.ptr()) != 0) {
-      kept = nb::module_::import_("warpfit._remembered").attr("Remembered")(value);
-      keywords[key] = kept;
-    }
-    if (!set_keyword(request.kernel, request.launch, keyword, kept)) {
+  [[nodiscard]] nb::dict all() const {
+    nb::dict every;
+    every.update(others);
+    every["registers"] = registers;
+    every["shared"] = shared;
+    every["block"] = block;
+    every["dynamic_shared"] = dynamic_shared;
+    return every;
+  }
+};
+
+std::unique_ptr<Request> request_from(Keywords& keywords) {
+  auto request = std::make_unique<Request>();
+  const auto set = [&](std::string_view keyword, nb::handle value) {
+    if (!set_keyword(request->kernel, request->launch, keyword, value)) {
       reject_keyword("calc", keyword);
     }
+  };
+  // A number that is plainly valid need not go through text either.
+  const auto set_common = [&]<class T>(std::string_view keyword, nb::handle value,
+                                       std::optional<T>& member) {
+    if (int number = 0;
+        PyLong_CheckExact(value.ptr()) && nb::try_cast(value, number) && number >= 1) {
+      member = T{number};
+    } else if (!value.is_none()) {
+      set(keyword, value);
+    }
+  };
+  if (PyCallable_Check(keywords.dynamic_shared.ptr()) != 0) {
+    keywords.dynamic_shared =
+        nb::module_::import_("warpfit._remembered").attr("Remembered")(keywords.dynamic_shared);
+  }
+  set_common("registers", keywords.registers, request->kernel.registers);
+  set_common("shared", keywords.shared, request->kernel.shared);
+  set_common("block", keywords.block, request->launch.block);
+  set_common("dynamic_shared", keywords.dynamic_shared, request->launch.dynamic_shared);
+  for (const auto [key, value] : keywords.others) {
+    set(view_of(key), value);
   }
   return request;
 }
@@ -58,15 +66,15 @@ Request request_from(const nb::kwargs& keywords) {
 /// they wait until one is asked for.
 class LazyCalculation {
 public:
-  LazyCalculation(nb::handle gpu, const nb::kwargs& keywords)
-      : gpu_(gpu_from(gpu)), keywords_(keywords), request_(request_from(keywords)),
-        kernel_(describe_kernel(*gpu_, request_.kernel)),
-        plan_(warpfit::plan(kernel_, gpu_.get(), request_.launch)) {
+  LazyCalculation(nb::handle gpu, Keywords keywords)
+      : gpu_(gpu_from(gpu)), keywords_(std::move(keywords)), request_(request_from(keywords_)),
+        kernel_(describe_kernel(*gpu_, request_->kernel)),
+        plan_(warpfit::plan(kernel_, gpu_.get(), request_->launch)) {
     // The caller's function may read a loop's variable, which will have moved on by later. And
     // only the full calculation refuses a bandwidth estimate that has no peak to go by.
-    if (request_.launch.dynamic_shared_for || request_.launch.memory_intensity) {
+    if (request_->launch.dynamic_shared_for || request_->launch.memory_intensity) {
       explanation();
-      request_.launch.dynamic_shared_for = nullptr;
+      request_->launch.dynamic_shared_for = nullptr;
     }
   }
 
@@ -75,13 +83,15 @@ public:
 
   const Explanation& explanation() {
     if (full_.empty()) {
-      full_ = calc({gpu_.get(), 1}, request_.kernel, request_.launch);
+      full_ = calc({gpu_.get(), 1}, request_->kernel, request_->launch);
     }
     return full_.front().explanation;
   }
 
   /// The arguments that give this plan again.
-  [[nodiscard]] nb::tuple arguments() const { return nb::make_tuple(SharedGpu{gpu_}, keywords_); }
+  [[nodiscard]] nb::tuple arguments() const {
+    return nb::make_tuple(SharedGpu{gpu_}, keywords_.all());
+  }
 
   nb::object to_dict() {
     return build_record([&](ValueBuilder& out) {
@@ -100,18 +110,21 @@ public:
 
 private:
   std::shared_ptr<const Gpu> gpu_;
-  nb::object keywords_;
-  Request request_;
-  Kernel kernel_;
+  Keywords keywords_;
+  std::unique_ptr<Request> request_; ///< Apart, since malloc is slower for objects over 1 KiB.
+  KernelResources kernel_;
   Plan plan_;
   std::vector<Calculation> full_; ///< Empty until it is needed, and then one.
 };
 
 /// Constructs the result inside its Python object, since it is large to move.
-nb::object run_calc(nb::handle gpu, const nb::kwargs& keywords) {
+nb::object run_calc(nb::handle gpu, nb::object registers, nb::object shared, nb::object block,
+                    nb::object dynamic_shared, nb::kwargs others) {
   static const nb::handle type = nb::type<LazyCalculation>();
   nb::object result = nb::inst_alloc(type);
-  std::construct_at(nb::inst_ptr<LazyCalculation>(result), gpu, keywords);
+  std::construct_at(nb::inst_ptr<LazyCalculation>(result), gpu,
+                    Keywords{std::move(registers), std::move(shared), std::move(block),
+                             std::move(dynamic_shared), std::move(others)});
   nb::inst_mark_ready(result);
   return result;
 }
@@ -142,8 +155,9 @@ void bind_calc(nb::module_& module) {
   add_python_methods(type);
 
   const std::string help = std::string(calc_help) + calc_keywords_help();
-  module.def("calc", run_calc, "gpu"_a, "options"_a, nb::sig("def calc(gpu, **options) -> Plan"),
-             help.c_str());
+  module.def("calc", run_calc, "gpu"_a, nb::kw_only(), "registers"_a = nb::none(),
+             "shared"_a = nb::none(), "block"_a = nb::none(), "dynamic_shared"_a = nb::none(),
+             "options"_a, nb::sig("def calc(gpu, **options) -> Plan"), help.c_str());
 }
 
 } // namespace warpfit::python

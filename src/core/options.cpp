@@ -435,7 +435,7 @@ bool set_option(Request& request, const OptionSpec& spec, std::string_view text)
 }
 
 template <class Owner>
-const OptionSpec* validate(const Owner& options, std::optional<Vendor> vendor) {
+[[gnu::flatten]] const OptionSpec* validate(const Owner& options, std::optional<Vendor> vendor) {
   const OptionSpec* foreign = nullptr;
   [&]<std::size_t... Index>(std::index_sequence<Index...>) {
     (validate_row<Index>(options, vendor, foreign), ...);

@@ -1,57 +1,57 @@
 #include "plan/launch.hpp"
 
 namespace warpfit::detail {
-namespace {
-
-/// The kinds of dynamic shared memory add up within a layer, and never across layers.
-std::optional<DynamicShared> shared_of(std::optional<Count> fixed,
-                                       std::optional<Count> per_thread = {},
-                                       const std::function<Count(int)>* extra = nullptr) {
-  return fixed || per_thread || extra != nullptr
-             ? std::optional(DynamicShared{fixed.value_or(0), per_thread.value_or(0), extra})
-             : std::nullopt;
-}
-
-std::optional<Dim3> in_a_row(std::optional<Count> count) {
-  return count ? std::optional(Dim3{*count}) : std::nullopt;
-}
-
-} // namespace
 
 ResolvedLaunch resolve_launch(const KernelResources& kernel, const LaunchLayers& layers) {
-  ResolvedLaunch launch;
-  const auto add = [&](const ResolvedLaunch& layer) {
-    if (!launch.block && layer.block) {
-      launch.block = layer.block;
-      launch.source = layer.source;
-      launch.grid = layer.grid;
-      launch.block_is_shape = layer.block_is_shape;
-    }
-    launch.shared = launch.shared ? launch.shared : layer.shared;
-    launch.cluster = launch.cluster ? launch.cluster : layer.cluster;
-  };
   const LaunchOptions& options = *layers.options;
   const ConfiguredLaunch& rules = layers.configured;
-  const KernelMetadata& metadata = kernel.metadata;
-  add({BlockSizeSource::option, options.block,
-       shared_of(options.dynamic_shared, options.dynamic_shared_per_thread,
-                 options.dynamic_shared_for ? &options.dynamic_shared_for : nullptr),
-       options.cluster, options.block_is_shape});
   const std::optional<ListedLaunch>& listed = layers.listed;
-  add({BlockSizeSource::config, listed && !listed->from_profile ? listed->block : rules.block,
-       shared_of(rules.dynamic_shared, rules.dynamic_shared_per_thread), rules.cluster,
-       rules.block_is_shape});
-  if (listed) {
-    add({BlockSizeSource::profile, listed->block, shared_of(listed->dynamic_shared_bytes),
-         listed->cluster, listed->from_profile, listed->grid});
+  const KernelMetadata& metadata = kernel.metadata;
+  ResolvedLaunch launch;
+  const auto take_block = [&](BlockSizeSource source, const Dim3& block, bool is_shape) {
+    launch.source = source;
+    launch.block = block;
+    launch.block_is_shape = is_shape;
+  };
+  if (options.block) {
+    take_block(BlockSizeSource::option, *options.block, options.block_is_shape);
+  } else if (listed && !listed->from_profile) {
+    take_block(BlockSizeSource::config, listed->block, rules.block_is_shape);
+  } else if (rules.block) {
+    take_block(BlockSizeSource::config, *rules.block, rules.block_is_shape);
+  } else if (listed) {
+    take_block(BlockSizeSource::profile, listed->block, true);
+    launch.grid = listed->grid;
+  } else if (layers.pinned) {
+    take_block(layers.pinned->source, {layers.pinned->size}, false);
+  } else if (kernel.required_block_dims) {
+    take_block(BlockSizeSource::required, *kernel.required_block_dims, false);
+  } else if (metadata.block_size) {
+    take_block(BlockSizeSource::metadata, {*metadata.block_size}, false);
   }
-  if (layers.pinned) {
-    add({layers.pinned->source, Dim3{layers.pinned->size}});
+
+  // The kinds of dynamic shared memory add up within a layer, and never across layers.
+  if (options.dynamic_shared || options.dynamic_shared_per_thread || options.dynamic_shared_for) {
+    launch.shared = {options.dynamic_shared.value_or(0),
+                     options.dynamic_shared_per_thread.value_or(0),
+                     options.dynamic_shared_for ? &options.dynamic_shared_for : nullptr};
+  } else if (rules.dynamic_shared || rules.dynamic_shared_per_thread) {
+    launch.shared = {rules.dynamic_shared.value_or(0), rules.dynamic_shared_per_thread.value_or(0)};
+  } else if (listed && listed->dynamic_shared_bytes) {
+    launch.shared = DynamicShared{*listed->dynamic_shared_bytes};
+  } else if (metadata.dynamic_shared_bytes) {
+    launch.shared = DynamicShared{*metadata.dynamic_shared_bytes};
   }
-  add({BlockSizeSource::required, kernel.required_block_dims, {}, kernel.cluster_dims});
-  add({BlockSizeSource::metadata, in_a_row(metadata.block_size),
-       shared_of(metadata.dynamic_shared_bytes),
-       in_a_row(metadata.cluster_size > 1 ? metadata.cluster_size : std::nullopt)});
+
+  if (options.cluster || rules.cluster) {
+    launch.cluster = options.cluster ? options.cluster : rules.cluster;
+  } else if (listed && listed->cluster) {
+    launch.cluster = listed->cluster;
+  } else if (kernel.cluster_dims) {
+    launch.cluster = kernel.cluster_dims;
+  } else if (metadata.cluster_size > 1) {
+    launch.cluster = Dim3{metadata.cluster_size.value_or(1)};
+  }
   return launch;
 }
 

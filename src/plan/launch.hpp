@@ -34,7 +34,7 @@ LaunchLayers layers_for(const Options& options, const Kernel& kernel) {
           std::nullopt, kernel.launch};
 }
 
-/// One layer, or all of them resolved. Empty means that it says nothing.
+/// Empty means that no layer says anything.
 struct ResolvedLaunch {
   BlockSizeSource source = BlockSizeSource::best; ///< Of `block`.
   std::optional<Dim3> block;

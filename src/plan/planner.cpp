@@ -170,6 +170,7 @@ Planned make_plan(const KernelResources& kernel, const Gpu* gpu, const LaunchLay
   plan.gpu = gpu != nullptr ? gpu->name : kernel.arch;
   plan.gpu_arch = gpu != nullptr ? gpu->arch : kernel.arch;
   plan.vendor = kernel.vendor;
+  plan.assumptions.reserve(4);
   plan.generic = gpu != nullptr && gpu->kind == GpuKind::generic;
   if (!kernel.registers && registers_of(kernel)) {
     plan.assumptions.emplace_back("registers");
@@ -184,8 +185,10 @@ Planned make_plan(const KernelResources& kernel, const Gpu* gpu, const LaunchLay
   if (!resolved.shared) {
     plan.assumptions.emplace_back("dynamic_shared_bytes");
   }
-  const auto limits = gpu != nullptr ? std::optional(gpu->limits) : limits_of(kernel.arch);
-  if (!limits || !registers_of(kernel)) {
+  const auto own_limits = gpu != nullptr ? std::nullopt : limits_of(kernel.arch);
+  const GpuLimits* limits = own_limits ? &*own_limits : nullptr;
+  limits = gpu != nullptr ? &gpu->limits : limits;
+  if (limits == nullptr || !registers_of(kernel)) {
     note_launch(kernel, given, shared, plan);
     return planned;
   }
@@ -194,8 +197,7 @@ Planned make_plan(const KernelResources& kernel, const Gpu* gpu, const LaunchLay
   if (!kernel.static_shared_bytes) {
     plan.assumptions.emplace_back("static_shared_bytes");
   }
-  Setup& setup =
-      planned.setup.emplace(Setup{{&kernel, &options, shared}, {*limits, kernel, options}});
+  Setup& setup = planned.setup.emplace(*limits, kernel, options, shared);
   setup.model.visit([&](const auto& own) { own.note_assumptions(kernel, plan); });
   setup.layout = layout_of(gpu, options, plan.wgp_mode);
   plan.sm_count = setup.layout.sm_count > 0 ? std::optional(setup.layout.sm_count) : std::nullopt;

@@ -239,10 +239,9 @@ private:
 } // namespace
 
 std::vector<Problem> find_problems(const Setup& setup, const Plan& plan) {
-  const Describer describer(setup, plan);
   std::vector<Problem> problems;
   for (const Violation& violation : setup.model.check(setup.launch, setup.layout)) {
-    Problem& problem = problems.emplace_back(describer.describe(violation));
+    Problem& problem = problems.emplace_back(Describer(setup, plan).describe(violation));
     // The runtime has returned both for an oversized block or grid, and the driver API the second.
     const Backend& backend = backend_of(plan.vendor);
     if (problem.error == backend.error_name("InvalidConfiguration")) {

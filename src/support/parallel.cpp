@@ -114,7 +114,8 @@ void stream_in_order(std::size_t count, int jobs,
 
 void fault_in(std::span<std::byte> memory, int jobs) {
   constexpr std::size_t page = 4096;
-  constexpr std::size_t share = 512 * page;
+  // A whole huge page at a time, where there are any.
+  const std::size_t share = (memory.size() >= 1024 * page ? 512 : 64) * page;
   prefer_huge_pages(memory);
   parallel_for(memory.size() / share, jobs, [&](std::size_t index) {
     for (std::size_t at = index * share; at < (index + 1) * share; at += page) {

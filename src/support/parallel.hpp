@@ -27,7 +27,7 @@ void stream_in_order(std::size_t count, int jobs,
 void fault_in(std::span<std::byte> memory, int jobs);
 
 /// Items that take about a microsecond each are handed to threads this many at a time.
-inline constexpr std::size_t batch_size = 256;
+inline constexpr std::size_t batch_size = 64;
 
 constexpr std::size_t batch_count(std::size_t items) {
   return (items + batch_size - 1) / batch_size;

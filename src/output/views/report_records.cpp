@@ -7,7 +7,9 @@
 #include "support/parallel.hpp"
 
 #include <algorithm>
+#include <memory>
 #include <unordered_map>
+#include <utility>
 
 namespace warpfit::detail {
 namespace {
@@ -36,35 +38,51 @@ private:
   std::vector<std::string> texts_;
 };
 
-template <class Format>
-SharedTexts name_texts(const Report& report, Format format) {
-  DistinctNames names(report.kernels);
-  return {names.first, std::move(names.of_kernel), report.options.scan.jobs, [&](std::size_t row) {
-            const Kernel& kernel = report.kernels[row];
-            const std::string demangled = demangle(kernel.name);
-            return format(NamedKernel{&kernel, demangled});
-          }};
-}
-
-template <class Format>
-SharedTexts plan_texts(const Report& report, Format format) {
-  std::unordered_map<const Plan*, std::uint32_t> index_of(report.kernels.size() / 4);
-  std::vector<std::uint32_t> first;
-  std::vector<std::uint32_t> of_row;
-  of_row.reserve(report.kernels.size());
-  for (std::uint32_t row = 0; row < report.kernels.size(); ++row) {
-    const auto next = static_cast<std::uint32_t>(first.size());
-    const auto [entry, added] = index_of.try_emplace(report.plans[row].get(), next);
-    // A caller may have built the report, and shared a plan between unlike kernels.
-    const bool fresh = added || !(static_cast<const KernelResources&>(report.kernels[row]) ==
-                                  report.kernels[first[entry->second]]);
-    of_row.push_back(fresh ? next : entry->second);
-    if (fresh) {
-      first.push_back(row);
+/// Which rows share their resources and plan, in the form of `DistinctNames`.
+struct DistinctPlans {
+  explicit DistinctPlans(const Report& report) {
+    std::unordered_map<const Plan*, std::uint32_t> index_of(report.kernels.size() / 4);
+    of_kernel.reserve(report.kernels.size());
+    for (std::uint32_t row = 0; row < report.kernels.size(); ++row) {
+      const auto next = static_cast<std::uint32_t>(first.size());
+      const auto [entry, added] = index_of.try_emplace(report.plans[row].get(), next);
+      // A caller may have built the report, and shared a plan between unlike kernels.
+      const bool fresh = added || !(static_cast<const KernelResources&>(report.kernels[row]) ==
+                                    report.kernels[first[entry->second]]);
+      of_kernel.push_back(fresh ? next : entry->second);
+      if (fresh) {
+        first.push_back(row);
+      }
     }
   }
-  return {first, std::move(of_row), report.options.scan.jobs,
-          [&](std::size_t row) { return format(report.kernels[row], *report.plans[row]); }};
+
+  std::vector<std::uint32_t> first;
+  std::vector<std::uint32_t> of_kernel;
+};
+
+/// The texts of the rows' names, and those of their plans.
+template <class FormatName, class FormatPlan>
+std::pair<SharedTexts, SharedTexts> shared_texts(const Report& report, FormatName format_name,
+                                                 FormatPlan format_plan) {
+  const int jobs = report.kernels.size() > batch_size ? report.options.scan.jobs : 1;
+  std::unique_ptr<DistinctNames> names;
+  std::unique_ptr<DistinctPlans> plans;
+  parallel_for(2, jobs, [&](std::size_t task) {
+    if (task == 0) {
+      names = std::make_unique<DistinctNames>(report.kernels);
+    } else {
+      plans = std::make_unique<DistinctPlans>(report);
+    }
+  });
+  const auto name_of_row = [&](std::size_t row) {
+    const std::string demangled = demangle(report.kernels[row].name);
+    return format_name(NamedKernel{&report.kernels[row], demangled});
+  };
+  const auto plan_of_row = [&](std::size_t row) {
+    return format_plan(report.kernels[row], *report.plans[row]);
+  };
+  return {SharedTexts(names->first, std::move(names->of_kernel), jobs, name_of_row),
+          SharedTexts(plans->first, std::move(plans->of_kernel), jobs, plan_of_row)};
 }
 
 /// Formats chunks of rows in parallel and hands them to `emit` in order, one call at a time.
@@ -85,16 +103,19 @@ void stream_rows(const Report& report, AppendRow append_row, const Writer& emit)
 } // namespace
 
 void write_report_json(const Report& report, JsonWriter& document) {
-  const SharedTexts names = name_texts(report, [](const NamedKernel& kernel) {
-    return json_text(
-        [&](JsonWriter& json) { json.members(identity_fields().first(name_field_count), kernel); });
-  });
-  const SharedTexts plans = plan_texts(report, [](const Kernel& kernel, const Plan& plan) {
-    return json_text([&](JsonWriter& json) {
-      json.members(resource_fields(), kernel);
-      json.members(plan_fields(), plan);
-    });
-  });
+  const auto [names, plans] = shared_texts(
+      report,
+      [](const NamedKernel& kernel) {
+        return json_text([&](JsonWriter& json) {
+          json.members(identity_fields().first(name_field_count), kernel);
+        });
+      },
+      [](const Kernel& kernel, const Plan& plan) {
+        return json_text([&](JsonWriter& json) {
+          json.members(resource_fields(), kernel);
+          json.members(plan_fields(), plan);
+        });
+      });
 
   document.scan_status(report.complete, report.diagnostics);
   document.member("matched", std::max(report.matched, report.kernels.size()));
@@ -119,17 +140,19 @@ void write_report_json(const Report& report, JsonWriter& document) {
 }
 
 void write_report_csv(const Report& report, const Writer& out) {
-  const SharedTexts names = name_texts(report, [](const NamedKernel& kernel) {
-    CsvRow row;
-    row.cells(identity_fields().first(name_field_count), kernel);
-    return row.take();
-  });
-  const SharedTexts plans = plan_texts(report, [](const Kernel& kernel, const Plan& plan) {
-    CsvRow row;
-    row.cells(resource_fields(), kernel);
-    row.cells(plan_fields(), plan);
-    return row.take_line();
-  });
+  const auto [names, plans] = shared_texts(
+      report,
+      [](const NamedKernel& kernel) {
+        CsvRow row;
+        row.cells(identity_fields().first(name_field_count), kernel);
+        return row.take();
+      },
+      [](const Kernel& kernel, const Plan& plan) {
+        CsvRow row;
+        row.cells(resource_fields(), kernel);
+        row.cells(plan_fields(), plan);
+        return row.take_line();
+      });
   CsvRow titles;
   titles.titles(identity_fields());
   titles.titles(resource_fields());
