@@ -473,7 +473,7 @@ class GpuLimits(Known):
     carveouts_kib: list[int]
     """As in a device file: sizes that shared memory can be set to."""
     features: list[str]
-    """As in a device file: features."""
+    """As in a device file: as model/nvidia_architecture.hpp defines them."""
     wave_size: int | None
     """As in a device file: threads in a wave, by default."""
     simds_per_unit: int | None
