@@ -22,6 +22,8 @@
 #include <type_traits>
 #else
 #include <cxxabi.h>
+
+#include <cmath>
 #endif
 
 namespace warpfit {

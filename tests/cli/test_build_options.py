@@ -142,3 +142,11 @@ def test_the_manuals_launch_bounds_suit_every_architecture(nvcc, root):
     targets = [f"-gencode=arch=compute_{sm},code=sm_{sm}" for sm in (75, 86, 90)]
     nvcc("k.o", "-c", "-std=c++17", f"-I{root / 'include'}", *targets, source=block.text)
     assert nvcc.log == ""
+
+
+def test_the_sources_compile_without_the_optional_libraries(warpfit, root):
+    sources = [path for path in root.glob("src/**/*.cpp") if "WARPFIT_HAVE_" in path.read_text()]
+    assert sources
+    folders = root / "src", root / "include", warpfit.path.parent / "include"
+    flags = [f"-I{folder}" for folder in folders]
+    subprocess.run(["c++", "-std=c++20", "-fsyntax-only", *flags, *sources], check=True)

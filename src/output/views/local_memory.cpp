@@ -123,9 +123,12 @@ std::string local_memory_summary(const Kernel& kernel) {
 }
 
 Table local_memory_table(const Kernel& kernel, const Explanation& explanation, std::size_t width) {
-  using Kind = Column::Kind;
-  Table table{
-      {{"stores", Kind::number}, {"loads", Kind::number}, {"of"}, {"where"}, {"", Kind::code}}, {}};
+  Table table{{{"stores", Column::Kind::number},
+               {"loads", Column::Kind::number},
+               {"of"},
+               {"where"},
+               {"", Column::Kind::code}},
+              {}};
   std::vector<LineTotal> lines = own_lines(explanation);
   const bool only_spills = std::ranges::all_of(
       lines, [](const LineTotal& line) { return line.first->kind == LocalMemoryKind::spill; });

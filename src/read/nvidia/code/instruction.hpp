@@ -9,6 +9,7 @@
 #include <bit>
 #include <cstdint>
 #include <optional>
+#include <utility>
 
 namespace warpfit::detail {
 
@@ -115,11 +116,9 @@ void for_each_outlined(Bytes code, const Visit& visit) {
   std::uint64_t start = 0;
   for (; code.has(start, step); start += step) {
     const Bytes part = code.slice(start, step);
-    unsigned found = 0;
-#pragma GCC unroll 8
-    for (unsigned index = 0; index < 8; ++index) {
-      found |= static_cast<unsigned>(match(part, index * instruction_bytes)) << index;
-    }
+    unsigned found = [&]<unsigned... Index>(std::integer_sequence<unsigned, Index...>) {
+      return ((static_cast<unsigned>(match(part, Index * instruction_bytes)) << Index) | ...);
+    }(std::make_integer_sequence<unsigned, 8>());
     for (; found != 0; found &= found - 1) {
       visit(start + (static_cast<unsigned>(std::countr_zero(found)) * instruction_bytes));
     }
