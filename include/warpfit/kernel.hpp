@@ -80,6 +80,8 @@ struct KernelResources {
   /// keeps.
   std::optional<int> raised_registers;
   std::optional<int> lowered_registers;
+  /// 80 where code for a later architecture was compiled from `compute_80`, as `__CUDA_ARCH__` was.
+  std::optional<int> virtual_sm;
 
   bool operator==(const KernelResources&) const = default;
 };
@@ -120,6 +122,7 @@ struct ListedLaunch {
   std::optional<Dim3> grid;
   bool from_profile = false;
   std::uint32_t place = 0; ///< Among the kernel's launches.
+  Count largest_block = 0; ///< Threads in the largest of them, which launch bounds must admit.
 
   bool operator==(const ListedLaunch&) const = default;
 };

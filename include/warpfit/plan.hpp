@@ -160,8 +160,8 @@ struct Chart {
     int blocks_per_sm = 0;
     int warps_per_sm = 0;
   };
-  std::vector<Point> points;
-  Count present = 0; ///< This launch's own `x`.
+  std::vector<Point> points; ///< None where another `x` could hang, as with `setmaxnreg`.
+  Count present = 0;         ///< This launch's own `x`.
 };
 
 struct Charts {

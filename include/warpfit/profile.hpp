@@ -56,7 +56,9 @@ struct ProfiledLaunch {
   std::optional<int> recorded_blocks_per_sm; ///< Where it ran.
   std::optional<double> recorded_occupancy;  ///< Likewise.
   bool in_code = false;                      ///< `code` has a kernel of its name.
-  bool shared_is_sum = false;                ///< Its dynamic shared memory includes the static.
+  bool overloaded = false;    ///< `code` has another that differs only in its parameters.
+  bool lacks_code = false;    ///< It was moved to a GPU that loads none of its builds in `code`.
+  bool shared_is_sum = false; ///< Its dynamic shared memory includes the static.
   /// Where the model and the profile contradict each other, how.
   std::string disagreement;
 };
@@ -84,6 +86,7 @@ struct Profile {
   bool sampled = false;  ///< It holds chosen launches, so its shares are not the program's.
   std::vector<Gpu> gpus; ///< Those that it ran on, and then `options.gpu` if that is another.
   std::size_t recorded_gpu_count = 0;
+  double refused_share = 0; ///< Of the time, in launches that `options.gpu` would refuse.
   std::vector<ProfileFinding> findings; ///< The weightiest first.
   std::vector<ProfiledLaunch> launches; ///< The longest first.
   ProfileOptions options;

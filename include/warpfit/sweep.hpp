@@ -14,6 +14,7 @@
 namespace warpfit {
 
 class Config;
+class RecordedLaunches;
 
 /// Each member is the command-line flag of the same name.
 struct SweepOptions {
@@ -28,6 +29,9 @@ struct SweepOptions {
   std::string compile_commands; ///< A `compile_commands.json`, or its folder, to take flags from.
   std::vector<std::string> compiler_flags; ///< What follows `--`.
   std::string nvcc;                        ///< Empty: the one that those name, or the path's.
+
+  std::string exclude; ///< An RE2 expression: members of a binary to leave out, by path.
+  std::shared_ptr<const RecordedLaunches> launches; ///< From `load_launches`.
 };
 
 /// One compile of a kernel.
@@ -38,6 +42,8 @@ struct SweepStep {
   /// What to write in the source to get it. Empty for the kernel as written, or if it cannot
   /// launch.
   std::string launch_bounds;
+  /// It has more static shared memory than another step: spills, which `spill_bytes` leaves out.
+  bool spills_to_shared = false;
 };
 
 /// One kernel on one GPU.

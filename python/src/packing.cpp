@@ -33,7 +33,8 @@ auto parts_of(T& x) {
     return std::tie(x.kind, x.file, x.line, x.inlined_from, x.store_bytes, x.load_bytes, x.in_loop,
                     x.text, x.file_bytes, x.file_time);
   } else if constexpr (std::same_as<Plain, ListedLaunch>) {
-    return std::tie(x.block, x.dynamic_shared_bytes, x.cluster, x.grid, x.from_profile, x.place);
+    return std::tie(x.block, x.dynamic_shared_bytes, x.cluster, x.grid, x.from_profile, x.place,
+                    x.largest_block);
   } else if constexpr (std::same_as<Plain, Kernel>) {
     return std::tie(x.name, x.file, x.local_memory, x.launch);
   } else if constexpr (std::same_as<Plain, detail::Rule>) {

@@ -49,6 +49,7 @@ def _series(plan: Plan | Kernel) -> list[Series]:
             f"{chart.present / unit:,.4g}" + " (assumed)" * bool({*inputs} & {*plan.assumptions}),
         )
         for chart, label, unit, inputs in axes
+        if chart.points
     ]
 
 
@@ -79,7 +80,8 @@ def figure(plan: Plan | Kernel) -> Any:
     if not charts:
         reasons = " ".join(problem.message for problem in plan.problems)
         raise Error(f"there is nothing to plot. {headline(plan)}. {reasons}".rstrip())
-    result, panels = plt.subplots(1, 3, figsize=(11, 3.6), sharey=True, layout="constrained")
+    result = plt.figure(figsize=(11, 3.6), layout="constrained")
+    (panels,) = result.subplots(1, len(charts), sharey=True, squeeze=False)
     name = "".join(filter(str.isprintable, getattr(plan, "demangled", "")))
     title = f"{name[:99]}{'…' * (len(name) > 99)}\n{headline(plan)}".lstrip()
     result.suptitle(title, parse_math=False)

@@ -122,6 +122,8 @@ class ResourceFields:
     """NVIDIA: the most registers that a warpgroup asks for with `setmaxnreg`."""
     lowered_registers: int | None
     """NVIDIA: the fewest that one keeps."""
+    virtual_sm: int | None
+    """NVIDIA: 80 where code for a later architecture was compiled from `compute_80`."""
 
 Provenance: TypeAlias = Literal["documentation", "device_reported", "provisional", "generic", "user", "measured"]
 
@@ -410,6 +412,8 @@ class LaunchFields:
     """Likewise."""
     in_code: bool
     """`--code` has a kernel of its name."""
+    lacks_code: bool
+    """`--code` has no build of it that `--gpu` loads."""
     shared_is_sum: bool
     """`dynamic_shared_bytes` includes the static ones: the profile gives one sum."""
     disagreement: str | None

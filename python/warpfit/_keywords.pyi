@@ -199,8 +199,12 @@ class SweepOptions(Launch, total=False):
     """The nvcc that compiles a source file (default: the build's, or the path's)."""
     kernel: str | Sequence[str] | None
     """Only kernels whose stored or demangled name matches (RE2)."""
+    launches: Path | Sequence[Path] | None
+    """A profile: take each kernel's real launches from it."""
     config: Path | Literal[False] | None
     """Launch settings and budgets (default: the nearest warpfit.toml)."""
+    exclude: str | Sequence[str] | None
+    """Leave out the files and members whose path matches (RE2)."""
     jobs: Count
     """Threads (default: one per core)."""
     ptxas: Path | None

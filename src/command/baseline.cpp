@@ -46,6 +46,7 @@ std::vector<SavedLaunch> launches_of(const Build& build, const ReportOptions& op
     launch.gpu = build.gpus.empty() ? "" : plan->gpu;
     launch.settings = settings_of(layers);
     launch.block_size = plan->block_size;
+    launch.spill_stores = build.spill_stores(kernel);
     if (plan->dynamic_shared_bytes > 0) {
       launch.dynamic_shared_bytes = plan->dynamic_shared_bytes;
     }
@@ -158,6 +159,7 @@ void count_changes(const Build& saved, const Build& build, const std::vector<Bas
     const SavedLaunch& later = build.saved_launches[pair.after];
     // Neither a move nor what an older release left out is a change in the kernel.
     was.file = build.kernels[pair.after].file;
+    launch.spill_stores = later.spill_stores;
     was.toolkit = build.kernels[pair.after].toolkit;
     was.name = pair.name == NameChange::none ? build.kernels[pair.after].name : was.name;
     if (!launch.settings && launch.block_size == later.block_size &&

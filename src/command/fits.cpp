@@ -21,6 +21,7 @@ namespace {
 
 /// What a compiler may give a kernel that has no launch bound.
 constexpr int most_registers = 255;
+constexpr Count most_static_shared = Count{48} * 1024;
 
 bool names_gpus(const FitsOptions& options) {
   return !options.gpus.empty() || (options.config && !options.config->gpus().empty());
@@ -99,6 +100,19 @@ bool fails_for_certain(const Plan& plan) {
   return !plan.problems.empty() && !(is_chosen(plan.block_size_source) && smaller_would_do);
 }
 
+/// The most that a compiler could make of a kernel whose figures are unknown.
+KernelResources greediest(KernelResources kernel, const Plan& plan) {
+  if (!is_chosen(plan.block_size_source) && !kernel.launch_bound && !kernel.required_block_dims) {
+    kernel.registers = most_registers;
+  }
+  // Triton has no static shared memory, and a profile's figure may include it.
+  if (!kernel.static_shared_bytes && plan.dynamic_shared_bytes > 0 && !kernel.metadata.block_size &&
+      plan.block_size_source != BlockSizeSource::profile) {
+    kernel.static_shared_bytes = most_static_shared;
+  }
+  return kernel;
+}
+
 void check_launches(const std::vector<const Kernel*>& kernels, const ReportOptions& options,
                     GpuFit& fit, Fits& result) {
   std::vector<const Kernel*> undecided;
@@ -114,13 +128,10 @@ void check_launches(const std::vector<const Kernel*>& kernels, const ReportOptio
     if (assumes_opt_in(*plan)) {
       add_once(result.assumptions, "opt_in");
     }
-    if (!kernel->registers && plan->launchable() == true && !is_chosen(plan->block_size_source) &&
-        !kernel->launch_bound && !kernel->required_block_dims) {
-      KernelResources greedy = resources;
-      greedy.registers = most_registers;
-      if (!plans.plan(greedy, &fit.gpu, layers_for(options, *kernel))->problems.empty()) {
-        undecided.push_back(kernel);
-      }
+    if (!kernel->registers && plan->launchable() == true &&
+        !plans.plan(greediest(resources, *plan), &fit.gpu, layers_for(options, *kernel))
+             ->problems.empty()) {
+      undecided.push_back(kernel);
     }
     if (fails_for_certain(*plan)) {
       fit.unlaunchable.push_back({*kernel, *plan});
@@ -128,11 +139,12 @@ void check_launches(const std::vector<const Kernel*>& kernels, const ReportOptio
     }
   }
   if (!undecided.empty()) {
-    result.diagnostics.push_back({Severity::error, "unknown_registers", undecided.front()->file,
-                                  "whether " + some_kernels(undecided.size(), *undecided.front()) +
-                                      " can launch on " + fit.gpu.name +
-                                      " at that block size depends on registers that are not "
-                                      "known; warpfit report --gpu compiles PTX and says"});
+    result.diagnostics.push_back(
+        {Severity::error, "unknown_registers", undecided.front()->file,
+         "whether " + some_kernels(undecided.size(), *undecided.front()) + " can launch on " +
+             fit.gpu.name +
+             " in that way depends on registers or static shared memory that are not "
+             "known; warpfit report --gpu compiles PTX and says"});
   }
   add_diagnostics(result.diagnostics, plans.unchecked().diagnostics(Severity::error));
 }

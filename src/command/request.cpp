@@ -66,6 +66,8 @@ SweepOptions sweep_options(const Request& request) {
   auto options = with_shared<SweepOptions>(request, shared);
   options.ptxas = shared.ptxas;
   options.jobs = shared.scan.jobs;
+  options.exclude = shared.scan.exclude;
+  options.launches = shared.launches;
   return options;
 }
 

@@ -2,6 +2,7 @@
 #include "command/sweeper.hpp"
 #include "core/diagnostics.hpp"
 #include "core/kernel_filter.hpp"
+#include "core/stable_name.hpp"
 #include "load/build.hpp"
 #include "read/input.hpp"
 #include "read/nvidia/ptx.hpp"
@@ -68,7 +69,7 @@ void sweep_source(const Input& input, const SweepOptions& options, Sweep& result
   std::vector<NvccTarget> targets;
   targets.reserve(options.gpus.size());
   for (const Gpu& gpu : options.gpus) {
-    targets.push_back(nvcc.target_for(gpu));
+    targets.push_back(nvcc.target_for(gpu, result.diagnostics));
   }
   targets = options.gpus.empty() ? nvcc.own_targets() : targets;
   for (std::size_t index = 0; index < targets.size(); ++index) {
@@ -102,6 +103,7 @@ public:
       : options_(&options), ptxas_(std::move(ptxas)), pattern_(kernel_filter(options.kernel)) {
     ScanOptions how;
     how.jobs = 1;
+    how.exclude = options.exclude;
     how.select = [this](const CodeUnit& unit) { return choose(unit); };
     how.compile_ptx = [this](std::string_view text, const CodeEntry&) { return outline(text); };
     found_ = scan({&input, 1}, how);
@@ -112,7 +114,7 @@ public:
       if (about.code == "unknown_format") {
         about.message = "not a PTX file, a binary that holds PTX, or a .cu file";
       }
-      if (about.severity == Severity::error) {
+      if (about.severity == Severity::error || about.code == "excluded") {
         result.diagnostics.push_back(std::move(about));
       }
     }
@@ -244,6 +246,24 @@ void sweep_ptx(const Input& input, const SweepOptions& options, Sweep& result) {
   PtxSweep(input, options, *ptxas).run(shown_name(input), result);
 }
 
+/// One source and one `__CUDA_ARCH__` serve `sm_90` and `sm_90a`, though only the latter's code can
+/// show `setmaxnreg`. Bounds for the former would hang it.
+void drop_plain_twins(Sweep& result) {
+  const auto key_of = [](const KernelSweep& sweep) {
+    const Kernel& kernel = sweep.steps.front().kernel;
+    return std::pair(portable_name(kernel.name), std::string(base_of(kernel.arch)));
+  };
+  std::set<std::pair<std::string, std::string>> pooled;
+  for (const KernelSweep& sweep : result.kernels) {
+    if (sweep.steps.front().kernel.reconfigures_registers) {
+      pooled.insert(key_of(sweep));
+    }
+  }
+  std::erase_if(result.kernels, [&](const KernelSweep& sweep) {
+    return !sweep.steps.front().kernel.reconfigures_registers && pooled.contains(key_of(sweep));
+  });
+}
+
 } // namespace
 } // namespace detail
 
@@ -259,6 +279,7 @@ Sweep sweep(const Input& input, const SweepOptions& options) {
   detail::attempt(result, detail::shown_name(input), [&] {
     (from_source ? detail::sweep_source : detail::sweep_ptx)(input, options, result);
   });
+  detail::drop_plain_twins(result);
   result.complete = detail::is_complete(result.diagnostics);
   return result;
 }

@@ -1,12 +1,13 @@
 #include "command/sweeper.hpp"
 
+#include "core/diagnostics.hpp"
 #include "core/kernel_fields.hpp"
 #include "core/stable_name.hpp"
+#include "load/profile/listed.hpp"
 #include "plan/launch.hpp"
 #include "plan/planner.hpp"
 #include "support/parallel.hpp"
 #include "support/text.hpp"
-#include "vendor/backend.hpp"
 
 #include <algorithm>
 #include <iterator>
@@ -19,11 +20,8 @@ namespace {
 int blocks_of(const Plan& plan) { return plan.occupancy.value_or(Occupancy{}).blocks_per_sm; }
 
 /// What asks for `cap` registers in the source, so that the plan's blocks fit.
-std::string line_for(const Kernel& kernel, int cap, const Planned& planned) {
-  std::string line = backend_of(kernel.vendor).register_cap_line(kernel, cap);
-  return !line.empty() || !planned.setup ? line : planned.setup->model.visit([&](const auto& own) {
-    return own.bounds_line(*planned.setup, cap, blocks_of(planned.plan));
-  });
+std::string line_for(int cap, const Planned& planned) {
+  return planned.setup ? planned.setup->line_for(cap, blocks_of(planned.plan)) : "";
 }
 
 /// Each register count below the kernel's own at which one more block fits, falling: the most
@@ -41,7 +39,7 @@ std::vector<RegisterLimit> gaining_limits(const Kernel& kernel, const Gpu& gpu,
   for (int cap = own - 1, reached = blocks_of(plan_at(own).plan); cap > 0 && reached < most;
        --cap) {
     if (const Planned planned = plan_at(cap); blocks_of(planned.plan) > reached) {
-      limits.push_back({cap, line_for(kernel, cap, planned)});
+      limits.push_back({cap, line_for(cap, planned)});
       reached = blocks_of(planned.plan);
     }
   }
@@ -57,7 +55,7 @@ std::vector<RegisterLimit> looser_limits(const Kernel& kernel, const Gpu& gpu,
   std::vector<RegisterLimit> limits;
   if (const Planned planned = make_plan(greedy, &gpu, layers); blocks_of(planned.plan) > 0) {
     limits.push_back(
-        {greedy.registers.value_or(0), line_for(kernel, greedy.registers.value_or(0), planned)});
+        {greedy.registers.value_or(0), line_for(greedy.registers.value_or(0), planned)});
   }
   std::ranges::move(gaining_limits(greedy, gpu, layers), std::back_inserter(limits));
   std::erase_if(limits, [&](const RegisterLimit& limit) {
@@ -67,25 +65,69 @@ std::vector<RegisterLimit> looser_limits(const Kernel& kernel, const Gpu& gpu,
   return limits;
 }
 
+bool is_spill_free(const SweepStep& step) {
+  return step.kernel.spill_bytes == 0 && !step.spills_to_shared;
+}
+
 /// Of the looser caps, those beyond the tightest that does not spill show nothing more.
 void drop_needless_steps(std::vector<SweepStep>& steps) {
   for (auto step = steps.end() - 1; step != steps.begin(); --step) {
-    if (step->register_cap > steps.front().kernel.registers && step->kernel.spill_bytes == 0) {
+    if (step->register_cap > steps.front().kernel.registers && is_spill_free(*step)) {
       steps.erase(steps.begin() + 1, step);
       return;
     }
   }
 }
 
+void mark_shared_spills(std::vector<SweepStep>& steps) {
+  const auto shared_of = [](const SweepStep& step) { return step.kernel.static_shared_bytes; };
+  const auto least = shared_of(*std::ranges::min_element(steps, {}, shared_of));
+  for (SweepStep& step : steps) {
+    step.spills_to_shared = shared_of(step) > least;
+  }
+}
+
 std::optional<std::size_t> best_step(const std::vector<SweepStep>& steps) {
   std::optional<std::size_t> best;
   for (std::size_t index = 0; index < steps.size(); ++index) {
-    if (steps[index].kernel.spill_bytes == 0 &&
+    if (is_spill_free(steps[index]) &&
         blocks_of(steps[index].plan) > (best ? blocks_of(steps[*best].plan) : 0)) {
       best = index;
     }
   }
   return best;
+}
+
+/// Each kernel with the largest of the launches that a profile or a rule lists for it, since bounds
+/// for a smaller block would refuse that one.
+std::vector<Kernel> at_largest_launches(const std::vector<Kernel>& kernels,
+                                        const SweepOptions& options, Sweep& result) {
+  ReportOptions listing;
+  listing.launch = options.launch;
+  listing.config = options.config;
+  listing.launches = options.launches;
+  Build build;
+  build.kernels = kernels;
+  list_launches(listing, Purpose::comparison, build);
+  const auto size_of = [](const Kernel& row) {
+    const ListedLaunch launch = row.launch.value_or(ListedLaunch{});
+    return std::pair(volume(launch.block), launch.dynamic_shared_bytes);
+  };
+  std::vector<Kernel> largest;
+  for (Kernel& row : build.kernels) {
+    if (!row.launch || row.launch->place == 0) {
+      largest.push_back(std::move(row));
+      continue;
+    }
+    add_diagnostics(build.diagnostics,
+                    {{Severity::note, "several_launches", row.file,
+                      "a kernel with several launches is swept at the largest"}});
+    if (size_of(row) > size_of(largest.back())) {
+      largest.back() = std::move(row);
+    }
+  }
+  add_diagnostics(result.diagnostics, std::move(build.diagnostics));
+  return largest;
 }
 
 /// Kernels that need the same limit share a compile.
@@ -95,7 +137,7 @@ public:
       : subject_(&subject), gpu_(&gpu), options_(&options), result_(&result) {}
 
   void run() {
-    for (const Kernel& kernel : subject_->kernels) {
+    for (const Kernel& kernel : at_largest_launches(subject_->kernels, *options_, *result_)) {
       start(kernel);
     }
     std::vector<Batch> batches;
@@ -112,6 +154,7 @@ public:
       }
     }
     for (Track& track : tracks_) {
+      mark_shared_spills(track.sweep.steps);
       drop_needless_steps(track.sweep.steps);
       track.sweep.best = best_step(track.sweep.steps);
       result_->kernels.push_back(std::move(track.sweep));

@@ -12,6 +12,8 @@
 
 #include <warpfit/config.hpp>
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <array>
 #include <tuple>
@@ -189,9 +191,25 @@ std::string refused_launches(const KernelResources& was, const KernelResources& 
              : "";
 }
 
+/// Likewise for grids, which must be whole clusters or be counted in them.
+std::string refused_grids(const KernelResources& was, const KernelResources& now) {
+  const Dim3 before = was.cluster_dims.value_or(Dim3{1});
+  const Dim3 after = now.cluster_dims.value_or(Dim3{1});
+  if (now.metadata.block_size || before == after) {
+    return "";
+  }
+  if (now.grid_counts_clusters) {
+    return "the same grid launches other blocks now";
+  }
+  const auto divides = [](Count part, Count whole) { return part > 0 && whole % part == 0; };
+  return divides(after.x, before.x) && divides(after.y, before.y) && divides(after.z, before.z)
+             ? ""
+             : "only grids of whole clusters launch now";
+}
+
 /// Fills in the sizes, the plans that are shown, and the words.
 void judge(const Side& before, const Side& after, const LaunchOptions& options,
-           const std::vector<FieldChange>& fields, Change& change) {
+           const std::vector<FieldChange>& fields, SpillStores older_spills, Change& change) {
   const bool known = before.own().occupancy && after.own().occupancy;
   std::vector<PlanPair> plans;
   if (known) {
@@ -203,6 +221,7 @@ void judge(const Side& before, const Side& after, const LaunchOptions& options,
   }
   ChangeFacts facts;
   facts.known = known;
+  facts.older_spills = std::move(older_spills);
   if (before.own().launchable() == true && after.own().launchable() == false) {
     facts.launch_problem = after.own().problems.front();
   }
@@ -220,7 +239,10 @@ void judge(const Side& before, const Side& after, const LaunchOptions& options,
     change.after.plan = std::move(plans[facts.headline].after);
   }
   describe(fields, facts, change);
-  const std::string refused = refused_launches(before.kernel(), after.kernel());
+  std::string refused = refused_launches(before.kernel(), after.kernel());
+  if (refused.empty() && !options.grid) {
+    refused = refused_grids(before.kernel(), after.kernel());
+  }
   if (!refused.empty() && !facts.launch_problem) {
     change.message += "; " + refused;
   }
@@ -273,7 +295,8 @@ std::unique_ptr<Change> compare(const Build& before, const Build& after, const K
   change->before = {was, {}, index, launch.before.configured};
   change->after = {now, {}, index, launch.after.configured};
   judge(Side(std::move(old_figures), gpu, launch.before, launch.only_result),
-        Side(std::move(new_figures), gpu, launch.after), options.launch, fields, *change);
+        Side(std::move(new_figures), gpu, launch.after), options.launch, fields,
+        before.spill_stores(was), *change);
   if (unnamed && (change->effect == Effect::neutral || change->effect == Effect::unknown)) {
     return nullptr;
   }
@@ -327,24 +350,39 @@ std::vector<PairChange> worst_first(std::vector<std::vector<PairChange>>& parts)
   return sorted;
 }
 
-void warn_of_bounds(Comparison& found) {
-  const auto is_unchecked = [](const PairChange& entry) {
+/// Warns of the changes that are `unchecked`, in a `sentence` with `{}` for their kernels.
+template <class Unchecked>
+void warn_of(Comparison& found, const char* code, std::string_view sentence, Unchecked unchecked) {
+  const auto is_unchecked = [&](const PairChange& entry) {
     const Change& change = *entry.change;
-    const BlockSizeSource source = change.after.plan.block_size_source;
-    return (is_chosen(source) || source == BlockSizeSource::required) &&
-           !refused_launches(completed(change.before.kernel, change.after.kernel),
-                             completed(change.after.kernel, change.before.kernel))
-                .empty();
+    return unchecked(completed(change.before.kernel, change.after.kernel),
+                     completed(change.after.kernel, change.before.kernel), change.after.plan);
   };
   const auto first = std::ranges::find_if(found.changes, is_unchecked);
   if (first != found.changes.end()) {
     const auto count = std::count_if(first, found.changes.end(), is_unchecked);
     found.diagnostics.push_back(
-        {Severity::warning, "launch_bound_lowered", "",
-         "a new or lower launch bound makes some block sizes fail for " +
-             some_kernels(static_cast<std::size_t>(count), first->change->after.kernel) +
-             "; give the real size with --block or a rule, to have it checked"});
+        {Severity::warning, code, "",
+         fmt::format(fmt::runtime(sentence),
+                     some_kernels(static_cast<std::size_t>(count), first->change->after.kernel))});
   }
+}
+
+void warn_of_refusals(const LaunchOptions& options, Comparison& found) {
+  warn_of(found, "launch_bound_lowered",
+          "a new or lower launch bound makes some block sizes fail for {}; give the real size with "
+          "--block or a rule, to have it checked",
+          [](const KernelResources& was, const KernelResources& now, const Plan& plan) {
+            const BlockSizeSource source = plan.block_size_source;
+            return (is_chosen(source) || source == BlockSizeSource::required) &&
+                   !refused_launches(was, now).empty();
+          });
+  warn_of(found, "cluster_changed",
+          "another cluster size changes the grids that suit {}; give the real one with --grid, to "
+          "have it checked",
+          [&](const KernelResources& was, const KernelResources& now, const Plan& /*plan*/) {
+            return !options.grid && !refused_grids(was, now).empty();
+          });
 }
 
 } // namespace
@@ -372,7 +410,7 @@ Comparison compare_all(const Build& before, const Build& after, const Pairing& p
                                      launches.of(before, after, pair).change + " for " +
                                      some_kernels(count, after.kernels[pair.after])});
   }
-  warn_of_bounds(found);
+  warn_of_refusals(options.launch, found);
   return found;
 }
 

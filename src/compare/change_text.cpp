@@ -1,6 +1,5 @@
 #include "compare/change_text.hpp"
 
-#include "core/source_places.hpp"
 #include "support/numbers.hpp"
 #include "support/text.hpp"
 #include "vendor/backend.hpp"
@@ -150,9 +149,10 @@ void describe(const std::vector<FieldChange>& fields, const ChangeFacts& facts, 
       return fields[i].meaning->flaw == flaw && fields[i].growth > 0;
     });
     if (!grown.empty()) {
-      if (const std::string lines = flaw == "spills_gained"
-                                        ? gaining_lines(change.before.kernel, change.after.kernel)
-                                        : "";
+      if (const std::string lines =
+              flaw == "spills_gained"
+                  ? gaining_lines(change.before.kernel, facts.older_spills, change.after.kernel)
+                  : "";
           !lines.empty()) {
         grown += "; " + lines;
         change.message += "; spills " + lines;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "compare/differences.hpp"
+#include "core/source_places.hpp"
 
 #include <warpfit/diff.hpp>
 
@@ -23,6 +24,7 @@ struct ChangeFacts {
   std::size_t headline = 0;              ///< Index into the change's sizes.
   std::vector<bool> causes;              ///< For each field, whether it moved the occupancy.
   std::optional<Problem> launch_problem; ///< Why it no longer launches.
+  SpillStores older_spills;
 };
 
 /// Sets the `message` and `regressions` of a change whose plans and sizes are filled in.

@@ -228,6 +228,9 @@ constexpr auto resource_table = std::to_array<KernelField>({
       {.change = "setmaxnreg.inc {}"}),
   row<&K::lowered_registers>("lowered_registers", "NVIDIA: the fewest that one keeps.",
       {.change = "setmaxnreg.dec {}"}),
+  row<&K::virtual_sm>("virtual_sm",
+      "NVIDIA: 80 where code for a later architecture was compiled from `compute_80`.",
+      {.empty = Empty::borrowed}),
 });
 // clang-format on
 

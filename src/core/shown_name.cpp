@@ -52,6 +52,10 @@ std::string_view without_return_type(std::string_view demangled) {
   return demangled.substr(has_one ? start : 0);
 }
 
+bool is_template_instance(std::string_view stored) {
+  return without_parameters(demangle(stored)).ends_with('>');
+}
+
 std::string without_namespaces(std::string_view name) {
   std::string text;
   std::size_t word = 0;

@@ -19,6 +19,9 @@ std::string signature_of(std::string_view stored, std::string_view demangled);
 /// For a name that any profiler wrote, which may also be a label with spaces in it.
 std::string_view without_return_type(std::string_view demangled);
 
+/// Whether its source is shared with other instances, and so are its launch bounds.
+bool is_template_instance(std::string_view stored);
+
 std::string without_namespaces(std::string_view name);
 
 /// Whether `label`, taken literally, is `name` or an abridgement of it.

@@ -6,7 +6,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <functional>
 #include <map>
 #include <set>
 #include <string_view>
@@ -21,25 +20,24 @@ struct LineStores {
   Count bytes = 0;
 };
 
-/// A file's name, since two builds need not share a folder, and a line. In the kernel's own file
-/// that counts from the kernel, so that an edit above it moves nothing.
-using LineKey = std::pair<std::string_view, Count>;
+/// By the keys of `SpillStores`.
+using StoresByLine = std::map<std::string, LineStores>;
 
-std::map<LineKey, LineStores> stores_by_line(const Kernel& kernel) {
-  std::map<LineKey, LineStores> lines;
+StoresByLine stores_by_line(const Kernel& kernel) {
+  StoresByLine lines;
   for (const LocalMemorySite& site : kernel.local_memory) {
     if (site.kind == LocalMemoryKind::spill && site.line && site.store_bytes > 0) {
-      const Count origin = site.file == kernel.source_file ? kernel.source_line.value_or(0) : 0;
       const std::string_view name = last_parts(site.file, 1, "/");
-      LineStores& line = lines[{name, *site.line - origin}];
+      LineStores& line = lines[site.file == kernel.source_file && kernel.source_line
+                                   ? fmt::format("{}:{:+}", name, *site.line - *kernel.source_line)
+                                   : fmt::format("{}:{}", name, *site.line)];
       line = {&site, line.bytes + site.store_bytes};
     }
   }
   return lines;
 }
 
-std::string largest_lines(const std::map<LineKey, LineStores>& lines, std::string_view lead,
-                          std::string_view sign) {
+std::string largest_lines(const StoresByLine& lines, std::string_view lead, std::string_view sign) {
   constexpr std::size_t most = 3;
   std::vector<LineStores> sorted;
   for (const auto& entry : lines) {
@@ -47,7 +45,8 @@ std::string largest_lines(const std::map<LineKey, LineStores>& lines, std::strin
       sorted.push_back(entry.second);
     }
   }
-  std::ranges::stable_sort(sorted, std::greater<>(), &LineStores::bytes);
+  std::ranges::stable_sort(
+      sorted, {}, [](const LineStores& line) { return std::pair(-line.bytes, line.place->line); });
   std::vector<std::string> texts;
   for (std::size_t index = 0; index < std::min(sorted.size(), most); ++index) {
     const LineStores& line = sorted[index];
@@ -69,21 +68,28 @@ std::string spilling_lines(const Kernel& kernel) {
   return largest_lines(stores_by_line(kernel), "", "");
 }
 
-std::string gaining_lines(const Kernel& before, const Kernel& after) {
-  std::map<LineKey, LineStores> older = stores_by_line(before);
+SpillStores spill_stores_of(const Kernel& kernel) {
+  SpillStores stores;
+  for (const auto& [key, line] : stores_by_line(kernel)) {
+    stores.emplace(key, line.bytes);
+  }
+  return stores;
+}
+
+std::string gaining_lines(const Kernel& before, const SpillStores& older, const Kernel& after) {
   if (older.empty() && before.spill_bytes != 0) {
     return spilling_lines(after);
   }
-  std::map<LineKey, LineStores> gains = stores_by_line(after);
+  StoresByLine gains = stores_by_line(after);
   std::multiset<Count> vanished;
-  for (const auto& [key, line] : older) {
+  for (const auto& [key, bytes] : older) {
     if (!gains.contains(key)) {
-      vanished.insert(line.bytes);
+      vanished.insert(bytes);
     }
   }
   for (auto& [key, line] : gains) {
     if (const auto same = older.find(key); same != older.end()) {
-      line.bytes -= same->second.bytes;
+      line.bytes -= same->second;
     } else if (const auto moved = vanished.find(line.bytes); moved != vanished.end()) {
       vanished.erase(moved); // An edit inside the kernel has moved that line.
       line.bytes = 0;

@@ -51,6 +51,10 @@ struct Build : KernelRows {
   [[nodiscard]] const SavedLaunch* saved_launch(const Kernel& kernel) const {
     return kernel.unit == saved_unit ? &saved_launches[kernel.entry] : nullptr;
   }
+  [[nodiscard]] SpillStores spill_stores(const Kernel& kernel) const {
+    const SavedLaunch* saved = saved_launch(kernel);
+    return saved != nullptr ? saved->spill_stores : spill_stores_of(kernel);
+  }
   /// Whether any was read, whatever the filter left.
   [[nodiscard]] bool has_kernels() const { return !kernels.empty() || !left_out.kernels.empty(); }
 };

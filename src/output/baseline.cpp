@@ -43,7 +43,7 @@ void write_launch(const SavedLaunch& launch, JsonWriter& json) {
     json.key("launch");
     json.object([&] {
       for (const auto& [key, text] : *launch.settings) {
-        json.key(key);
+        json.text_key(key);
         if (text.empty()) {
           json.boolean(true);
         } else if (text.find_first_not_of("0123456789") == std::string::npos) {
@@ -63,6 +63,15 @@ void write_launch(const SavedLaunch& launch, JsonWriter& json) {
   write_known("occupancy", launch.occupancy);
   if (!launch.cannot_launch_on.empty()) {
     json.member("cannot_launch_on", launch.cannot_launch_on);
+  }
+  if (!launch.spill_stores.empty()) {
+    json.key("spill_stores");
+    json.object([&] {
+      for (const auto& [line, bytes] : launch.spill_stores) {
+        json.text_key(line);
+        json.integer(bytes);
+      }
+    });
   }
 }
 

@@ -63,6 +63,12 @@ void JsonWriter::key(std::string_view name) {
   after_key_ = true;
 }
 
+void JsonWriter::text_key(std::string_view name) {
+  text(name);
+  buffer_ += ": ";
+  after_key_ = true;
+}
+
 void JsonWriter::raw(std::string_view json) {
   separate();
   if (out_ && json.size() > flush_bytes) {

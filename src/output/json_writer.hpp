@@ -30,6 +30,9 @@ public:
   void key(std::string_view name) override;
   void end_object() override { close('}'); }
 
+  /// As `key`, for a name that comes from an input and so needs escaping.
+  void text_key(std::string_view name);
+
   /// Puts text that is JSON already where the next element, or the next members, would go.
   void raw(std::string_view json);
 

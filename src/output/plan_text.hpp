@@ -14,6 +14,11 @@
 
 namespace warpfit::detail {
 
+/// Goes with launch bounds that are offered for an instance of a template.
+inline constexpr std::string_view template_bounds_text =
+    "Bounds hold for every instance of the template: if others run with larger blocks, make them "
+    "depend on its parameters.";
+
 /// Grouped, or "?" when unknown.
 template <class Number>
 std::string figure_text(const std::optional<Number>& value);

@@ -91,6 +91,12 @@ std::uint64_t hash_of(std::string_view text) {
   return hash;
 }
 
+std::string finding_text(const CheckViolation& found) {
+  return found.kernel
+             ? fmt::format("{} on {}: {}", demangle(found.kernel->name), found.gpu, found.message)
+             : found.message;
+}
+
 class SarifWriter {
 public:
   SarifWriter(const Check& check, std::string_view level, const Writer& out)
@@ -159,6 +165,12 @@ private:
     if (const auto cut = sarif_cut(check_->violations)) {
       notes.push_back(*cut);
     }
+    for (const CheckViolation& flaw : check_->excused) {
+      if (!flaw.reason.empty() && notes.size() < most_results) {
+        notes.push_back({Severity::note, "excused", "",
+                         fmt::format("{} (passed: {})", finding_text(flaw), flaw.reason)});
+      }
+    }
     objects("toolExecutionNotifications", notes, [&](const Diagnostic& about) {
       object("descriptor", [&] { text("id", about.code); });
       text("level", name_of(about.severity));
@@ -171,8 +183,7 @@ private:
     const std::string name = kernel ? demangle(kernel->name) : "";
     text("ruleId", violation.code);
     text("level", level_);
-    message("message", kernel ? fmt::format("{} on {}: {}", name, violation.gpu, violation.message)
-                              : violation.message);
+    message("message", finding_text(violation));
     only_element("locations", [&] {
       if (kernel && kernel->source_line) {
         place(kernel->source_file, *kernel->source_line);

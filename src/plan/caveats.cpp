@@ -14,7 +14,7 @@ constexpr auto caveat_kinds = std::to_array<CaveatKind>({
     {"static_shared_over_limit", "too much static shared memory to compile"},
     {"debug_build", "debug build"},
     {"register_pool_exceeded", "would hang in setmaxnreg"},
-    {"register_pool_tight", "may hang in setmaxnreg"},
+    {"register_pool_tight", "tight setmaxnreg pool"},
     {"large_stack", "may run out of memory for stacks"},
 });
 

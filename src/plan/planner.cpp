@@ -204,6 +204,7 @@ Planned make_plan(const KernelResources& kernel, const Gpu* gpu, const LaunchLay
   setup.launch.grid = options.grid.value_or(setup.launch.grid);
   setup.launch.cooperative = options.cooperative || kernel.metadata.cooperative;
   setup.size_chosen = is_chosen(resolved.source);
+  setup.largest_block = layers.listed ? layers.listed->largest_block : 0;
   setup.model.change([&](auto& own) { own.set_cluster(resolved.cluster, setup, plan); });
 
   const BlockSize best = find_sizes(setup, plan);

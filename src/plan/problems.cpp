@@ -108,7 +108,8 @@ private:
     }
     fix +=
         violation.asked <= setup_->model.block_ceiling() && !setup_->kernel->reconfigures_registers
-            ? fmt::format(", or raise the bound:  __launch_bounds__({})", violation.asked)
+            ? fmt::format(", or raise the bound:  __launch_bounds__({})",
+                          size_to_admit(violation.asked))
             : ".";
     return {"launch_bound", error("InvalidValue"),
             fmt::format("A {} of {} threads is over the kernel's launch bound of {} ({}).",
@@ -117,9 +118,15 @@ private:
             fix};
   }
 
+  /// A bound in the source holds for the kernel's other launches too.
+  [[nodiscard]] Count size_to_admit(Count size) const {
+    return larger(size, smaller(setup_->largest_block, Count{setup_->model.block_ceiling()}));
+  }
+
   [[nodiscard]] Problem register_problem(const Violation& violation) const {
     const KernelModel alone = setup_->model.only(Resource::registers).unbounded();
-    const int size = smaller(setup_->block_size, alone.only(Resource::blocks).max_size({}));
+    const int size = smaller(static_cast<int>(size_to_admit(setup_->block_size)),
+                             alone.only(Resource::blocks).max_size({}));
     const Count registers = alone.use(Resource::registers);
     const Count budget = alone.budget(Resource::registers, size, 1, 0);
     if (violation.failure == Failure::registers_per_thread) {

@@ -74,6 +74,8 @@ void read_launch(SavedLaunch& launch, std::string_view member, SavedValue& value
     launch.occupancy = static_cast<double>(*number);
   } else if (member == "launch" && std::holds_alternative<AnyObject>(value)) {
     launch.settings.emplace();
+  } else if (member.starts_with("spill_stores.")) {
+    launch.spill_stores[std::string(member.substr(member.find('.') + 1))] = count(0).value_or(0);
   } else if (member.starts_with("launch.") && launch.settings) {
     std::string& setting = (*launch.settings)[std::string(member.substr(member.find('.') + 1))];
     if (!std::holds_alternative<bool>(value) || !std::get<bool>(value)) {
@@ -112,7 +114,8 @@ public:
       setter_ = nullptr;
     } else {
       value(AnyObject{});
-      if (depth_ == in_kernel && (member_ == "metadata" || member_ == "launch")) {
+      if (depth_ == in_kernel &&
+          (member_ == "metadata" || member_ == "launch" || member_ == "spill_stores")) {
         group_ = member_ + '.';
       }
     }
@@ -277,7 +280,7 @@ private:
   unsigned members_seen_ = 0;
   std::string member_;
   ReadField setter_ = nullptr;
-  std::string group_; ///< Inside `metadata` or `launch`: that, and a dot.
+  std::string group_; ///< Inside a kernel's member that is read: that, and a dot.
   SavedValue sides_;  ///< The list being read.
 };
 

@@ -1,6 +1,7 @@
 // Reads back what `warpfit report --format json` and `--update-baseline` write.
 #pragma once
 
+#include "core/source_places.hpp"
 #include "support/blob.hpp"
 
 #include <warpfit/kernel.hpp>
@@ -16,7 +17,7 @@ namespace warpfit::detail {
 /// Launch options by keyword, as they would be typed: `block` is `16x16`, and a switch is empty.
 using LaunchSettings = std::map<std::string, std::string>;
 
-/// How a row was launched, and what came of it. A file may lack any of it.
+/// How a row was launched, what came of it, and where it spills. A file may lack any of it.
 struct SavedLaunch {
   std::string gpu;                        ///< The one that it was listed for.
   std::optional<LaunchSettings> settings; ///< All that flags and rules gave. Only in a baseline.
@@ -26,6 +27,7 @@ struct SavedLaunch {
   std::optional<Count> blocks_per_sm;
   std::optional<double> occupancy;
   std::vector<std::string> cannot_launch_on; ///< Among the GPUs that the config required.
+  SpillStores spill_stores;                  ///< Only in a baseline.
 
   bool operator==(const SavedLaunch&) const = default;
 };

@@ -228,7 +228,7 @@ std::vector<NvccTarget> Nvcc::own_targets() const {
   return targets_.empty() ? std::vector<NvccTarget>(1) : targets_;
 }
 
-NvccTarget Nvcc::target_for(const Gpu& gpu) const {
+NvccTarget Nvcc::target_for(const Gpu& gpu, std::vector<Diagnostic>& notes) const {
   if (!parse_nvidia_target(gpu.arch)) {
     throw Error("--gpu: nvcc cannot compile for " + gpu.name);
   }
@@ -238,9 +238,13 @@ NvccTarget Nvcc::target_for(const Gpu& gpu) const {
       built.entries.push_back({.arch = target.arch});
     }
   }
-  const std::optional<std::size_t> loaded = select_entry(built, gpu);
-  return loaded ? *std::ranges::find(targets_, built.entries[*loaded].arch, &NvccTarget::arch)
-                : NvccTarget{"-arch=" + gpu.arch, gpu.arch};
+  if (const std::optional<std::size_t> loaded = select_entry(built, gpu)) {
+    return *std::ranges::find(targets_, built.entries[*loaded].arch, &NvccTarget::arch);
+  }
+  notes.push_back({Severity::note, "default_architecture", "",
+                   "no flag builds machine code for the " + gpu.name + ", so this is with -arch=" +
+                       gpu.arch + "; if your build has another target, sweep with its flags"});
+  return {"-arch=" + gpu.arch, gpu.arch};
 }
 
 std::vector<Kernel> Nvcc::compile(const NvccTarget& target, const std::string& attribute,

@@ -29,8 +29,8 @@ public:
 
   /// Each architecture that the flags name, once.
   [[nodiscard]] std::vector<NvccTarget> own_targets() const;
-  /// The build's code that `gpu` would load, or else its own architecture.
-  [[nodiscard]] NvccTarget target_for(const Gpu& gpu) const;
+  /// The build's code that `gpu` would load, or else its own architecture, with a note.
+  [[nodiscard]] NvccTarget target_for(const Gpu& gpu, std::vector<Diagnostic>& notes) const;
 
   /// `attribute`, unless empty, replaces the bounds of every kernel. Those not in `kernels` may be
   /// left out. Throws `Error` with what nvcc said. May be called from several threads.

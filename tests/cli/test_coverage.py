@@ -10,6 +10,7 @@ import subprocess
 import pytest
 
 from common.archives import oci_files, tar_of
+from common.logs import write_log
 
 STUB = """
 #include <cstdio>
@@ -93,6 +94,25 @@ def test_what_passes(warpfit, package, flags, config, status):
 def test_check_takes_the_configs_coverage(warpfit, package, share, status):
     (package / "warpfit.toml").write_text(f'gpus = ["a100"]\nmin_coverage = "{share}"\n')
     warpfit("check", "core.so", cwd=package, status=status)
+
+
+def test_the_offered_exclusion_spares_a_namesake(warpfit, tmp_path):
+    for folder, arch in (("core", "sm_80"), ("hopper", "sm_90")):
+        (tmp_path / folder).mkdir()
+        write_log(tmp_path / folder / "build.log", {folder: 32}, arch)
+    inputs = ("core/build.log", "hopper/build.log")
+    text = warpfit("fits", *inputs, "--gpu", "a100", cwd=tmp_path, status=1).stdout
+    assert "--exclude 'hopper/build.log'" in " ".join(text.split())
+
+
+def test_ptx_may_hold_static_shared_memory(warpfit, tmp_path):
+    (tmp_path / "k.ptx").write_text(
+        ".version 8.0\n.target sm_75\n.address_size 64\n.visible .entry k()\n{\nret;\n}\n"
+    )
+    # A T4 gives a block 64 KiB, and a kernel can declare up to 48.
+    for dynamic, status in (("16K", 0), ("17K", 2), ("65K", 1)):
+        flags = ("--gpu", "t4", "--dynamic-shared", dynamic)
+        warpfit("fits", tmp_path / "k.ptx", *flags, status=status)
 
 
 def test_the_cure_that_is_offered_works(warpfit, package):

@@ -1,9 +1,11 @@
 """Tolerances, waivers, added and removed kernels, and what a reviewer is told."""
 
+import json
 import re
 
 import pytest
 
+from common.logs import write_log
 from common.saved import codes, kernel, save
 
 
@@ -137,3 +139,11 @@ def test_a_name_is_no_link(run, form):
     [line] = [line for line in text.splitlines() if "example" in line]
     shown = line.split('"locations"')[0]
     assert re.search(r"https://|WWW\.b|#12\b|GH-3", shown) is None
+
+
+def test_sarif_lists_what_was_waived(warpfit, tmp_path):
+    log = write_log(tmp_path / "k.log", {"k": 64})
+    flags = ("--max-registers", 32, "--waive", "k=faster this way", "--format", "sarif")
+    (run,) = json.loads(warpfit("check", log, *flags).stdout)["runs"]
+    assert run["results"] == []
+    assert "faster this way" in json.dumps(run["invocations"])

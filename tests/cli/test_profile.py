@@ -179,6 +179,33 @@ def test_every_launch_reaches_every_command(warpfit, two_sizes, tmp_path):
     assert row["block_size_source"] == "option"
 
 
+def test_advice_for_one_launch_does_not_refuse_another(warpfit, two_sizes, tmp_path):
+    log = write_log(tmp_path / "k.log", {"k": 64})
+    rows = warpfit.json("explain", log, *two_sizes)["kernels"]
+    (small,) = (row for row in rows if row["block_size"] == 128)
+    assert "__launch_bounds__(128" not in json.dumps(small)
+    assert "__maxnreg__(56)" in json.dumps(small["advice"])  # 9 blocks of 128 need 64,512.
+    # One block of 128 may have 255 registers a thread, but one of 1,024 only 64.
+    loose = warpfit("explain", log, *two_sizes, "--blocks-per-sm", 1).stdout
+    assert "__maxnreg__(64)" in loose
+
+
+def test_a_profile_page_offers_no_bound_that_refuses_a_recorded_launch(warpfit, trace):
+    small = launch("k", 128, registers=64, grid=100_000)
+    assert "__launch_bounds__(128" in warpfit(trace(small), "--format=html").stdout
+    both = trace(small, launch("k", 1024, registers=64))
+    assert "__launch_bounds__(128" not in warpfit(both, "--format=html").stdout
+
+
+def test_a_sweep_keeps_to_the_largest_launch(warpfit, two_sizes, require_tool, tmp_path):
+    (tmp_path / "k.cu").write_text('extern "C" __global__ void k(float* p) { *p = 1; }')
+    flags = ("--gpu", "h100", "--nvcc", require_tool("nvcc"), *two_sizes)
+    result = warpfit.json("sweep", tmp_path / "k.cu", *flags)
+    (kernel,) = result["kernels"]
+    assert [(s["block_size"], s["dynamic_shared_bytes"]) for s in kernel["steps"]] == [(1024, 4096)]
+    assert "several_launches" in codes(result)
+
+
 def test_a_baseline_holds_each_launch(warpfit, two_sizes, tmp_path):
     old = write_log(tmp_path / "old.log", {"k": 40})
     new = write_log(tmp_path / "new.log", {"k": 48})  # Fewer blocks of 128; still one of 1,024.
@@ -233,3 +260,48 @@ def test_rules_never_replace_a_file(warpfit, training, tmp_path):
     (tmp_path / "warpfit.toml").write_text("# mine\n")
     assert "exists" in warpfit(training, "-o", tmp_path / "warpfit.toml", status=2).stderr
     assert (tmp_path / "warpfit.toml").read_text() == "# mine\n"
+
+
+def test_advice_from_a_profile_is_not_guarded_for_the_recorded_card(warpfit, training):
+    text = warpfit(training, "--gpu", "h100", "--kernel", "update").stdout
+    assert "__launch_bounds__(512, 3)" in text
+    assert "__CUDA_ARCH__" not in text
+
+
+def test_overloads_get_rules_of_their_own(warpfit, trace, tmp_path):
+    # 512 threads at 255 registers cannot launch, and scale(double*) never ran with them.
+    log = write_log(tmp_path / "build.log", {"_Z5scalePf": 32, "_Z5scalePd": 255, "_Z1kv": 32})
+    ran = [launch("k()"), launch("scale(float*)", 512), launch("scale(double*)", registers=255)]
+    for count in (2, 3):
+        rules = tmp_path / f"{count}.toml"
+        warpfit(trace(*ran[:count]), "--code", log, "-o", rules)
+        warpfit("fits", log, "--gpu", "h100", "--config", rules)
+        rows = warpfit.json("report", log, "--config", rules)["kernels"]
+        assert (rows[0]["block_size"], rows[0]["block_size_source"]) == (512, "config")
+    said = warpfit(trace(*ran), "-o", tmp_path / "bare.toml").stderr
+    assert "2 whose names need --code" in " ".join(said.split())
+
+
+def test_the_share_that_would_not_fit_is_of_the_whole_profile(warpfit, trace):
+    path = trace(launch("long", dur=75), launch("large", shared=100_000, dur=25))
+    for flags in ((), ("--top", 1)):
+        text = " ".join(warpfit(path, "--gpu", "t4", *flags).stdout.split())
+        assert "25.0% of the time would not fit" in text
+
+
+def test_a_kernel_without_code_for_the_other_gpu_is_marked(warpfit, trace, tmp_path):
+    own = write_log(tmp_path / "own.log", {"k": 32})
+    other = write_log(tmp_path / "other.log", {"unrelated": 32}, "sm_80")
+    arguments = (trace(launch("k")), "--code", own, "--code", other, "--gpu", "a100")
+    result = warpfit.json(*arguments)
+    assert result["launches"][0]["lacks_code"]
+    assert {"lacks_code", "moved"} <= set(codes(result))
+    assert "no code" in warpfit(*arguments).stdout
+
+
+def test_a_card_of_another_size_is_not_taken_for_the_one_that_ran(warpfit, trace):
+    path = trace(launch("k"), device={"id": 0, "numSms": 40})
+    for gpu, sms, assumed in (("t4", 40, True), ("h100", 132, False)):
+        result = warpfit.json(path, "--gpu", gpu)
+        assert result["launches"][0]["sm_count"] == sms
+        assert ("assumed_gpu" in codes(result)) == assumed

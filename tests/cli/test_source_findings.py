@@ -56,12 +56,18 @@ def test_an_alert_lands_on_the_kernel(warpfit, source, tmp_path, code, budget, f
     assert f"{file}:{line}" in warpfit(*arguments, cwd=tmp_path, status=1).stdout
 
 
-def test_a_regression_names_the_lines_that_gained(warpfit, source, require_tool, tmp_path):
-    def build(name, text):
+@pytest.fixture
+def build(require_tool, tmp_path):
+    def compile_text(name, text):
         (tmp_path / "k.cu").write_text(text)
-        command = [require_tool("nvcc"), "-cubin", "-lineinfo", "-arch=sm_90", "k.cu", "-o", name]
+        command = [require_tool("nvcc"), "-cubin", "-lineinfo", "-arch=sm_90a", "k.cu", "-o", name]
         subprocess.run(command, cwd=tmp_path, check=True)
+        return tmp_path / name
 
+    return compile_text
+
+
+def test_a_regression_names_the_lines_that_gained(warpfit, source, build, tmp_path):
     text = (source / "src/spill_loop.cu").read_text()
     build("old.cubin", text.replace("__maxnreg__(32)", "__maxnreg__(128)"))
     build(
@@ -78,6 +84,46 @@ def test_a_regression_names_the_lines_that_gained(warpfit, source, require_tool,
     assert (
         "31m</script>" not in warpfit("explain", "new.cubin", "--format=html", cwd=tmp_path).stdout
     )
+
+
+def test_a_saved_baseline_knows_which_lines_spilled_already(warpfit, source, build, tmp_path):
+    text = (source / "src/spill_loop.cu").read_text()
+    old = build("old.cubin", text.replace("__maxnreg__(32)", "__maxnreg__(40)"))
+    new = build("new.cubin", "// Every line moves down.\n" + text)
+    saved = tmp_path / "baseline.json"
+    warpfit("check", old, "--baseline", saved, "--update-baseline")
+    assert json.loads(saved.read_text())["kernels"][0]["spill_stores"]
+    found = [
+        [
+            violation["message"]
+            for violation in warpfit.json("check", new, "--baseline", before, status=1)[
+                "violations"
+            ]
+            if violation["code"] == "spills_gained"
+        ]
+        for before in (old, saved)
+    ]
+    assert "gained at" in found[0][0]
+    assert found[1] == found[0]
+
+
+def test_a_file_name_stays_text_in_a_baseline(warpfit, source, tmp_path):
+    code = (source / "spill_loop.cubin").read_bytes()
+    (tmp_path / "k.cubin").write_bytes(code.replace(b"spill_loop.cu", b'sp"ll\\loop.cu'))
+    saved = tmp_path / "baseline.json"
+    warpfit("check", tmp_path / "k.cubin", "--baseline", saved, "--update-baseline")
+    # nvdisasm puts 64 bytes on line 17, and the kernel starts on line 7.
+    assert json.loads(saved.read_text())["kernels"][0]["spill_stores"]['sp"ll\\loop.cu:+10'] == 64
+
+
+def test_a_split_that_fills_the_pool_is_only_a_warning(warpfit, source, build):
+    # 152 + 152 + 200 is 504, as in cuBLASLt, and the usual 152 + 200 + 200 is more.
+    text = (source / "src/register_split.cu").read_text().replace("<40, 240>", "<152, 200>")
+    arguments = (build("split.cubin", text), "--kernel", "tight")
+    (caveat,) = warpfit.json("report", *arguments)["kernels"][0]["caveats"]
+    assert caveat["code"] == "register_pool_tight"
+    assert "probably meant" in caveat["message"]
+    warpfit("check", *arguments, "--max-registers", 255)
 
 
 @pytest.mark.parametrize("code", ["register_split.cubin", "register_split_12.4.cubin"])
@@ -111,5 +157,6 @@ def test_no_other_size_or_bound_is_offered_with_setmaxnreg(warpfit, source, flag
     (kernel,) = warpfit.json(*arguments)["kernels"]
     assert {kernel["best_block_size"], *kernel["best_block_sizes"]} <= {None, kernel["block_size"]}
     assert not kernel["common_sizes"]
+    assert not kernel["charts"]["block_size"]["points"] + kernel["charts"]["registers"]["points"]
     assert "register_pool" in codes(kernel["advice"])
     assert "__launch_bounds__" not in warpfit(*arguments).stdout

@@ -145,3 +145,12 @@ def test_ptx_in_a_binary_gives_an_estimate(warpfit, require_tool, fixtures):
     assert "stimate" in warpfit("sweep", holder, *flags).stdout
     bare = fixtures / "nvidia/small_13_sm_90a.cubin"
     assert "holds no PTX" in warpfit("sweep", bare, *flags, status=2).stderr
+
+
+def test_members_can_be_left_out(warpfit, require_tool, fixtures, tmp_path):
+    for name in ("kept.fatbin", "vendored.fatbin"):
+        shutil.copy(fixtures / "nvidia/small_plain.fatbin", tmp_path / name)
+    for left_out, kept in (("vendored", "kept"), ("kept", "vendored")):
+        flags = ("--ptxas", require_tool("ptxas"), "--exclude", left_out + r"\.")
+        (kernel,) = warpfit.json("sweep", tmp_path, *flags)["kernels"]
+        assert kernel["file"].endswith(kept + ".fatbin")

@@ -142,6 +142,13 @@ def test_a_plot():
     plt.close("all")
 
 
+def test_no_other_size_is_plotted_for_setmaxnreg(fixtures):
+    plt = pytest.importorskip("matplotlib.pyplot")
+    (kernel,) = warpfit.report(fixtures / "source/register_split.cubin", kernel="sound")
+    assert [axes.get_xlabel() for axes in kernel.plot().axes] == ["shared memory per block, KiB"]
+    plt.close("all")
+
+
 def test_a_notebook_has_the_charts_and_the_cure():
     page = ElementTree.fromstring(f"<p>{warpfit.calc('h100', block=256)._repr_html_()}</p>")
     assert len(page.findall(".//{http://www.w3.org/2000/svg}svg")) == 3

@@ -95,9 +95,8 @@ void plan_as_recorded(const Profile& profile, const RanLaunch& ran, ProfiledLaun
   row.recorded_occupancy = plan.occupancy->fraction();
 }
 
-void move_launch(const Profile& profile, const RanLaunch& ran, Kernel kernel, std::size_t gpu,
+void move_launch(const Profile& profile, const RanLaunch& ran, std::size_t gpu,
                  ProfiledLaunch& row) {
-  row.kernel = std::move(kernel);
   row.gpu = gpu;
   row.moved = true;
   replan(profile, ran, row);

@@ -14,8 +14,8 @@ Planned plan_again(const Profile& profile, const ProfiledLaunch& launch);
 /// Plans `row`, whose `kernel` and `gpu` are those that ran, and holds the plan to the profile.
 void plan_as_recorded(const Profile& profile, const RanLaunch& ran, ProfiledLaunch& row);
 
-/// Then plans it as `kernel` on the GPU at that index.
-void move_launch(const Profile& profile, const RanLaunch& ran, Kernel kernel, std::size_t gpu,
+/// Then plans it on the GPU at that index.
+void move_launch(const Profile& profile, const RanLaunch& ran, std::size_t gpu,
                  ProfiledLaunch& row);
 
 } // namespace warpfit::detail

@@ -1,12 +1,11 @@
 #include <warpfit/profile.hpp>
 
+#include "command/profile/code.hpp"
 #include "command/profile/findings.hpp"
 #include "command/profile/kinds.hpp"
 #include "command/profile/launch_plan.hpp"
 #include "core/diagnostics.hpp"
 #include "core/kernel_filter.hpp"
-#include "load/build.hpp"
-#include "load/profile/join.hpp"
 #include "load/profile/kernel_times.hpp"
 #include "plan/caveats.hpp"
 #include "support/numbers.hpp"
@@ -21,76 +20,6 @@
 namespace warpfit {
 namespace detail {
 namespace {
-
-/// `--code`: what each of the profile's GPUs loads, joined to its launches.
-class ProfiledCode {
-public:
-  ProfiledCode(const RecordedLaunches& launches, Profile& result)
-      : launches_(&launches), build_(load(result)),
-        join_(launches, build_.kernels, result.options.scan.jobs) {
-    add_diagnostics(result.diagnostics, build_.diagnostics);
-    add_diagnostics(result.diagnostics, join_.diagnostics(Severity::error));
-  }
-
-  /// Where the code is of another build, the profile's figures stay: they are what ran.
-  void complete(std::size_t launch, ProfiledLaunch& row) const {
-    const std::vector<std::size_t> rows = loaded_on(launch, row.gpu);
-    if (rows.empty()) {
-      return;
-    }
-    row.in_code = true;
-    const auto same = std::ranges::find_if(
-        rows, [&](std::size_t kernel) { return join_.is_same_build(launch, kernel); });
-    // A profile without registers cannot tell namesakes apart, nor one without a GPU their builds.
-    const bool is_certain =
-        (row.kernel.registers && row.gpu) || std::ranges::all_of(rows, [&](std::size_t k) {
-          return static_cast<const KernelResources&>(build_.kernels[k]) ==
-                 build_.kernels[rows.front()];
-        });
-    if (same == rows.end() || !is_certain) {
-      row.kernel.name = build_.kernels[rows.front()].name;
-      return;
-    }
-    row.kernel = with_launch(build_.kernels[*same], launches_->all[launch].kernel.launch);
-    if (row.kernel.launch) {
-      row.kernel.launch->dynamic_shared_bytes = join_.dynamic_shared(launch, *same);
-    }
-    row.shared_is_sum = false;
-  }
-
-  /// The build that another GPU loads, if there is just one and the code is what was profiled.
-  [[nodiscard]] std::optional<Kernel> built_for(std::size_t launch, const ProfiledLaunch& row,
-                                                std::size_t gpu) const {
-    const std::vector<std::size_t> rows = loaded_on(launch, gpu);
-    return rows.size() == 1 && row.kernel.origin != Origin::profile
-               ? std::optional(with_launch(build_.kernels[rows.front()], row.kernel.launch))
-               : std::nullopt;
-  }
-
-private:
-  static Build load(const Profile& result) {
-    ReportOptions options{.gpus = result.gpus, .scan = result.options.scan};
-    options.no_compile = result.options.no_compile;
-    return load_build({result.options.code, false}, options, Purpose::listing);
-  }
-
-  static Kernel with_launch(Kernel kernel, const std::optional<ListedLaunch>& launch) {
-    kernel.launch = launch;
-    return kernel;
-  }
-
-  [[nodiscard]] std::vector<std::size_t> loaded_on(std::size_t launch,
-                                                   std::optional<std::size_t> gpu) const {
-    std::vector<std::size_t> rows;
-    std::ranges::copy_if(join_.candidates(launch), std::back_inserter(rows),
-                         [&](std::size_t row) { return build_.gpu_of(row) == gpu; });
-    return rows;
-  }
-
-  const RecordedLaunches* launches_;
-  Build build_;
-  LaunchJoin join_;
-};
 
 ProfiledLaunch row_of(const RanLaunch& ran, const LaunchTally& total) {
   const LaunchTally& tally = ran.tally;
@@ -143,8 +72,11 @@ void add_rows(const RecordedLaunches& launches, Profile& result) {
     }
     plan_as_recorded(result, launches.all[index], row);
     if (target && row.gpu != target) {
-      const auto rebuilt = code ? code->built_for(index, row, *target) : std::nullopt;
-      move_launch(result, launches.all[index], rebuilt.value_or(row.kernel), *target, row);
+      if (code) {
+        code->rebuild_for(index, *target, row);
+      }
+      move_launch(result, launches.all[index], *target, row);
+      result.refused_share += row.plan.launchable() == false ? row.time_share.value_or(0) : 0;
     }
   }
 }
@@ -196,9 +128,12 @@ constexpr auto launch_remarks = std::to_array<LaunchRemark>({
    "{} of library kernels would not fit this GPU as they are; the library would pick others",
    [](const RanLaunch&, const ProfiledLaunch& row) {
      return row.kind != KernelKind::other && row.plan.launchable() == false; }},
+  {Severity::warning, "lacks_code",
+   "--code lists no build that this GPU loads for {}, so a recompile would be needed",
+   [](const RanLaunch&, const ProfiledLaunch& row) { return row.lacks_code; }},
   {Severity::note, "moved",
-   "{} keep the registers and grids that they ran with, which can change on recompiling; the "
-   "times are those recorded",
+   "the figures for {} keep the recorded registers and grids, which can change on recompiling; "
+   "the times are those recorded too",
    [](const RanLaunch&, const ProfiledLaunch& row) {
      return row.moved && row.kernel.origin == Origin::profile; }},
 });

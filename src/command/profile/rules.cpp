@@ -15,6 +15,7 @@
 #include <cerrno>
 #include <cstdio>
 #include <map>
+#include <set>
 #include <system_error>
 
 namespace warpfit {
@@ -64,7 +65,7 @@ std::string pattern_text(std::string_view name) {
 }
 
 /// Empty if no expression is sure to find the kernel, and only it, in a binary.
-std::string rule_pattern(const ProfiledLaunch& launch) {
+std::string rule_pattern(const ProfiledLaunch& launch, bool overloaded) {
   const bool is_stored = launch.in_code || launch.kernel.name != launch.demangled;
   const std::string whole = is_stored ? demangle(launch.kernel.name) : launch.demangled;
   const std::string_view name = without_return_type(whole);
@@ -76,11 +77,26 @@ std::string rule_pattern(const ProfiledLaunch& launch) {
   if (bare.size() == name.size()) {
     return "^" + pattern_text(name) + (is_stored ? "$" : R"(($|\())");
   }
-  // A template's return type comes first. Its arguments tell it from others, as parameters do not.
-  if (bare.ends_with('>')) {
-    return "(^| )" + pattern_text(bare) + R"(\()";
+  // A template's return type comes first.
+  const std::string start = bare.ends_with('>') ? "(^| )" : "^";
+  // Parameters change often, and each demangler spells them its own way.
+  if (overloaded) {
+    return is_stored ? start + pattern_text(name) + "$" : "";
   }
-  return "^" + pattern_text(bare) + R"(\()";
+  return start + pattern_text(bare) + R"(\()";
+}
+
+/// The names, without parameters, that several of the profile's kernels have.
+std::set<std::string_view> overloaded_names(const Profile& profile) {
+  std::map<std::string_view, std::string_view> firsts;
+  std::set<std::string_view> several;
+  for (const ProfiledLaunch& row : profile.launches) {
+    const std::string_view bare = without_parameters(row.demangled);
+    if (firsts.try_emplace(bare, row.demangled).first->second != row.demangled) {
+      several.insert(bare);
+    }
+  }
+  return several;
 }
 
 /// What one rule says.
@@ -187,11 +203,13 @@ RuleList rules_of(const Profile& profile) {
   RuleList list;
   std::map<std::string, std::size_t> places;
   const bool has_code = !profile.options.code.empty();
+  const std::set<std::string_view> overloaded = overloaded_names(profile);
   for (const KernelLaunches& kernel : kernels_by_time(profile)) {
     std::string reason;
     for (const std::size_t index : kernel.launches) {
       const ProfiledLaunch& row = profile.launches[index];
-      const std::string pattern = rule_pattern(row);
+      const std::string pattern = rule_pattern(
+          row, has_code ? row.overloaded : overloaded.contains(without_parameters(row.demangled)));
       if (has_code && !row.in_code) {
         reason = "not in the code";
       } else if (!has_code && row.kind != KernelKind::other) {

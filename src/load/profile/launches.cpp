@@ -81,6 +81,8 @@ private:
     std::optional<Gpu> gpu = gpu_of(device, vendor);
     const bool could_be_asked =
         asked_ != nullptr &&
+        (!device.arch.empty() || !device.sm_count || !asked_->sm_count ||
+         device.sm_count == asked_->sm_count) &&
         (gpu ? !gpu->sm_count && asked_->sm_count && base_of(gpu->arch) == base_of(asked_->arch)
              : device.arch.empty() || device.arch == base_of(asked_->arch));
     if (could_be_asked) {
@@ -148,6 +150,21 @@ private:
       places_;
 };
 
+void note_largest_blocks(std::vector<RanLaunch>& launches) {
+  std::map<std::string_view, Count> by_name;
+  for (const RanLaunch& ran : launches) {
+    if (ran.kernel.launch) {
+      Count& largest = by_name[ran.kernel.name];
+      largest = std::max(largest, volume(ran.kernel.launch->block));
+    }
+  }
+  for (RanLaunch& ran : launches) {
+    if (ran.kernel.launch) {
+      ran.kernel.launch->largest_block = by_name[ran.kernel.name];
+    }
+  }
+}
+
 } // namespace
 
 RecordedLaunches read_launches(std::span<const Input> inputs, const Gpu* asked) {
@@ -162,6 +179,7 @@ RecordedLaunches read_launches(std::span<const Input> inputs, const Gpu* asked) 
   }
   RecordedLaunches result = std::move(merger.result);
   result.name = names_of(inputs);
+  note_largest_blocks(result.all);
   if (result.timeline_count == 0) {
     result.span_ns = result.busy_ns = std::nullopt;
   }

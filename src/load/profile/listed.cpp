@@ -142,8 +142,13 @@ void list_launches(const ReportOptions& options, Purpose purpose, Build& build) 
     if (blocks.size() > 1 || (!blocks.empty() && !list.empty())) {
       list = at_blocks(blocks, list);
     }
+    Count largest = 0;
+    for (const ListedLaunch& launch : list) {
+      largest = std::max(largest, volume(launch.block));
+    }
     for (std::size_t place = 0; place < list.size(); ++place) {
       list[place].place = static_cast<std::uint32_t>(place);
+      list[place].largest_block = largest;
     }
   }
   if (purpose == Purpose::coverage) {

@@ -122,7 +122,7 @@ template <auto Member>
 void write_curve(const View& view, Out& out) {
   const auto& charts = view.explanation.charts;
   const auto& occupancy = plan_of(view).occupancy;
-  if (!charts || !occupancy) {
+  if (!charts || !occupancy || ((*charts).*Member).points.empty()) {
     out.null();
     return;
   }

@@ -42,6 +42,7 @@ constexpr auto launch_table_of_fields = std::to_array<Field<Row>>({
       "On the GPU where it ran, whatever `--gpu` says."),
   field<Row, &Row::recorded_occupancy>("recorded_occupancy", "Likewise."),
   field<Row, &Row::in_code>("in_code", "`--code` has a kernel of its name."),
+  field<Row, &Row::lacks_code>("lacks_code", "`--code` has no build of it that `--gpu` loads."),
   field<Row, &Row::shared_is_sum>("shared_is_sum",
       "`dynamic_shared_bytes` includes the static ones: the profile gives one sum."),
   field<Row, unless_empty<&Row::disagreement>>("disagreement",

@@ -104,6 +104,7 @@ std::vector<Cell> launch_cells(const Profile& profile, const ProfiledLaunch& lau
   const auto share = [](std::optional<double> value) { return value ? percent(*value) : ""; };
   std::string mark = is_whole_kernel ? kind_text(launch) : "";
   mark = launch.disagreement.empty() ? mark : "disagrees";
+  mark = launch.lacks_code ? "no code" : mark;
   return {{share_text(launch.time_share), is_whole_kernel ? Style::plain : Style::faint},
           {grouped(launch.calls), is_whole_kernel ? Style::plain : Style::faint},
           std::move(label),
@@ -206,10 +207,7 @@ std::vector<std::string> profile_remarks(const Profile& profile) {
   std::vector<std::string> remarks;
   const auto moved = std::ranges::find(profile.launches, true, &ProfiledLaunch::moved);
   if (moved != profile.launches.end()) {
-    double refused = 0;
-    for (const ProfiledLaunch& launch : profile.launches) {
-      refused += launch.plan.launchable() == false ? launch.time_share.value_or(0) : 0;
-    }
+    const double refused = profile.refused_share;
     remarks.push_back(fmt::format("Occupancy is for the same launches on {}{}.",
                                   recorded_gpu_text(profile.gpus.at(moved->gpu.value_or(0))),
                                   refused > 0 ? ", where those with " + share_text(refused) +

@@ -1,5 +1,6 @@
 #include "output/views/explain.hpp"
 
+#include "core/shown_name.hpp"
 #include "core/source_places.hpp"
 #include "output/plan_text.hpp"
 #include "output/terminal_chart.hpp"
@@ -378,6 +379,13 @@ void write_explanation(const Explanation& explanation, ChartChoice charts, Page&
     write_local_memory(*kernel, explanation, page);
   }
   write_advice(explanation, page);
+  const auto has_bounds = [](const Advice& advice) {
+    return advice.message.find(":  __launch_bounds__(") != std::string::npos;
+  };
+  if (kernel != nullptr && std::ranges::any_of(explanation.advice, has_bounds) &&
+      is_template_instance(kernel->name)) {
+    page.item(std::string(template_bounds_text), Style::faint);
+  }
   write_charts(explanation, charts, page);
 }
 

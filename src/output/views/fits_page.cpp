@@ -199,25 +199,38 @@ void add_assumed(const Fits& result, std::vector<FitsPart>& parts) {
   }
 }
 
-/// An expression for the files that have nothing for some GPU, if their names are few and plain.
+/// An expression for just the files that have nothing for some GPU, if they are few and plain.
 std::string exclusion_for(const Fits& result) {
   constexpr std::size_t most_names = 3;
+  constexpr std::size_t most_parts = 4;
   constexpr std::string_view plain =
-      "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-.";
-  std::set<std::string> names;
+      "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./";
+  std::set<std::string_view> empty;
+  std::set<std::string_view> kept;
   for (const GpuFit& fit : result.gpus) {
     for (const LibraryFit& library : fit.libraries) {
-      if (fails_for_gaps(fit) && library.code == Coverage::missing) {
-        names.emplace(last_parts(library.file));
-      }
+      (fails_for_gaps(fit) && library.code == Coverage::missing ? empty : kept)
+          .insert(library.file);
     }
   }
-  const auto is_plain = [&](const std::string& name) {
-    return !name.starts_with('-') && name.find_first_not_of(plain) == std::string::npos;
-  };
-  return names.size() <= most_names && std::ranges::all_of(names, is_plain)
-             ? '\'' + join({names.begin(), names.end()}, "|") + '\''
-             : "RE";
+  std::erase_if(kept, [&](std::string_view file) { return empty.contains(file); });
+  std::set<std::string> names;
+  for (const std::string_view file : empty) {
+    std::size_t parts = 1;
+    const auto also_matches = [&](std::string_view other) {
+      return other.find(last_parts(file, parts)) != std::string_view::npos;
+    };
+    while (parts <= most_parts && std::ranges::any_of(kept, also_matches)) {
+      ++parts;
+    }
+    const std::string_view name = last_parts(file, parts);
+    names.emplace(name);
+    if (parts > most_parts || names.size() > most_names || name.starts_with('-') ||
+        name.find_first_not_of(plain) != std::string_view::npos) {
+      return "RE";
+    }
+  }
+  return '\'' + join({names.begin(), names.end()}, "|") + '\'';
 }
 
 void add_cure(const Fits& result, std::vector<FitsPart>& parts) {

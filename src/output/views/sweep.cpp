@@ -1,5 +1,6 @@
 #include <warpfit/sweep.hpp>
 
+#include "core/shown_name.hpp"
 #include "output/document.hpp"
 #include "output/plan_text.hpp"
 #include "output/short_names.hpp"
@@ -40,6 +41,7 @@ void write_json(const Sweep& result, JsonWriter& json) {
           json.member("register_cap", step.register_cap);
           json.key("launch_bounds");
           json.text_or_null(step.launch_bounds);
+          json.member("spills_to_shared", step.spills_to_shared);
           json.member("code_bytes", step.kernel.code_bytes);
           json.members(resource_fields(), step.kernel);
           json.members(plan_fields(), step.plan);
@@ -79,6 +81,7 @@ std::vector<Cell> row_of(const SweepStep& step) {
           occupancy_cell(step.plan),
           {figure_text(step.kernel.spill_bytes),
            step.kernel.spill_bytes > 0 ? Style::warning : Style::plain},
+          {step.spills_to_shared ? "yes" : "", Style::warning},
           figure_text(step.kernel.stack_bytes),
           limit_text(step.plan),
           step.launch_bounds};
@@ -89,12 +92,16 @@ std::string sweep_verdict(const KernelSweep& sweep) {
   if (!best_line(sweep).empty()) {
     const Plan& plan = sweep.steps.at(*sweep.best).plan;
     const std::string size =
-        plan.block_size_source == BlockSizeSource::best
+        plan.block_size_source == BlockSizeSource::best ||
+                written.kernel.launch_bound > plan.block_size
             ? ", if it never runs with over " + counted(*plan.block_size, "thread")
             : "";
     return fmt::format("{} without spills, at {}{}:  {}",
                        sweep.estimate ? "Estimated best" : "Best",
                        counted(plan.occupancy->blocks_per_sm, "block"), size, best_line(sweep));
+  }
+  if (written.kernel.reconfigures_registers) {
+    return "Not swept: under other bounds, setmaxnreg could wait for ever.";
   }
   if (sweep.steps.size() == 1) {
     return "No register cap was found that gains a block.";
@@ -119,6 +126,7 @@ void write_kernel(const KernelSweep& sweep, const std::string& name, Page& page)
                {"blocks", Kind::number},
                {"occupancy", Kind::number},
                {"spill bytes", Kind::number},
+               {"to shared"},
                {"stack bytes", Kind::number},
                {"limited by"},
                {"ask for it with", Kind::code}},
@@ -132,6 +140,9 @@ void write_kernel(const KernelSweep& sweep, const std::string& name, Page& page)
     }
   }
   page.table(table, indent);
+  if (!best_line(sweep).empty() && is_template_instance(sweep.steps.at(0).kernel.name)) {
+    page.item(std::string(template_bounds_text), Style::warning);
+  }
   page.item(sweep_verdict(sweep), Style::strong);
 }
 

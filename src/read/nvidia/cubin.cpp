@@ -108,8 +108,10 @@ public:
   KernelReader(const OpenCubin& cubin, const ElfSection& symbol_table)
       : cubin_(&cubin.elf), symbols_(*cubin_, symbol_table), functions_(cubin, symbols_),
         window_(cubin_->data(), 16384), unread_bytes_(cubin_->data().size()),
-        by_section_(cubin_->sections().size(), none),
-        sm_(cubin_header_target(cubin_->header()).sm) {}
+        by_section_(cubin_->sections().size(), none), sm_(cubin_header_target(cubin_->header()).sm),
+        virtual_sm_(cubin_->header().abi_version < newest_abi_version
+                        ? static_cast<int>((cubin_->header().flags >> 16U) & 0xffU)
+                        : 0) {}
 
   std::vector<Kernel> read(const std::string& file, const std::string& arch, Sink& sink) && {
     find_kernels();
@@ -119,6 +121,11 @@ public:
     for (const ElfSection& section : cubin_->sections()) {
       if ((section.flags & flag_mercury) == 0) {
         read_section(section);
+      }
+    }
+    if (virtual_sm_ > 0 && virtual_sm_ < sm_) {
+      for (Kernel& kernel : kernels_) {
+        kernel.virtual_sm = virtual_sm_;
       }
     }
     mark_debug_builds();
@@ -206,6 +213,11 @@ private:
       const Count bytes = plausible(section.size, 0, UINT32_MAX, "bytes of shared memory");
       const bool linked = cubin_->header().type == elf::type_executable;
       kernel->static_shared_bytes = linked ? without_stored_reserve(bytes, sm_) : bytes;
+    } else if (section.type == elf::section_note &&
+               cubin_->name_starts_with(section, ".note.nv.cu")) {
+      constexpr std::uint64_t after_version = 26; // A note's header, "NVIDIA Corp" and 16 bits.
+      const Bytes note = records_of(section);
+      virtual_sm_ = note.has(after_version, 2) ? note.u16(after_version) : 0;
     }
   }
 
@@ -261,6 +273,7 @@ private:
   std::vector<Kernel> kernels_;
   std::vector<std::uint32_t> text_sections_; ///< One for each kernel.
   int sm_;
+  int virtual_sm_; ///< 0 if unknown. The newest ABI has it in a note, and older ones in the header.
 };
 
 std::vector<Kernel> decode(const OpenCubin& opened, const std::string& file,
