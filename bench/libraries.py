@@ -15,7 +15,7 @@ import subprocess
 import sys
 import time
 from pathlib import Path
-from statistics import geometric_mean
+from statistics import geometric_mean, median
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
 from common.measure import LIBRARIES, WARPFIT, best, library, run_once, tool
@@ -122,11 +122,31 @@ def beside_decompression(rounds: int) -> None:
     print(f"{'geometric mean':25}{one:7.2f}{every:17.2f}")
 
 
+def beside_another_build(other: str, rounds: int) -> None:
+    """A machine's speed drifts, so each ratio is of two runs in a row, and the median counts."""
+    print(f"report --shallow --format json: the speed, where that of {other} is 1")
+    speeds = []
+    for name in LIBRARIES:
+        words: list[str | Path] = ["report", "--shallow", "--format", "json", library(name)]
+        speeds.append(
+            median(
+                run_once([other, *words]).wall / run_once([WARPFIT, *words]).wall
+                for _ in range(rounds)
+            )
+        )
+        print(f"{name:16}{speeds[-1]:.2f}")
+    print(f"{'geometric mean':16}{geometric_mean(speeds):.2f}")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=5, help="the best of this many counts")
     parser.add_argument("--only", choices=["cuobjdump", "decompression"])
+    parser.add_argument("--beside", metavar="WARPFIT", help="compare with another build instead")
     arguments = parser.parse_args()
+    if arguments.beside:
+        beside_another_build(arguments.beside, arguments.rounds)
+        return
     if arguments.only != "decompression":
         beside_cuobjdump(arguments.rounds)
     if arguments.only != "cuobjdump":

@@ -22,13 +22,13 @@ constexpr std::size_t flush_bytes = std::size_t{64} * 1024;
 
 JsonWriter::JsonWriter(Out out, int open_depth) : out_(std::move(out)), open_depth_(open_depth) {}
 
-void JsonWriter::null() { raw("null"); }
+[[gnu::flatten]] void JsonWriter::null() { raw("null"); }
 
-void JsonWriter::boolean(bool value) {
+[[gnu::flatten]] void JsonWriter::boolean(bool value) {
   raw(value ? std::string_view("true") : std::string_view("false"));
 }
 
-void JsonWriter::integer(Count value) {
+[[gnu::flatten]] void JsonWriter::integer(Count value) {
   std::array<char, 24> digits{};
   const auto written = std::to_chars(digits.data(), std::to_address(digits.end()), value);
   raw({digits.data(), written.ptr});
@@ -49,7 +49,7 @@ void JsonWriter::text(std::string_view value) {
   append_json_string(buffer_, value);
 }
 
-void JsonWriter::key(std::string_view name) {
+[[gnu::flatten]] void JsonWriter::key(std::string_view name) {
   // Keys are most of a report, so one that follows on the same line is a single append.
   std::array<char, 64> joined; // NOLINT(cppcoreguidelines-pro-type-member-init)
   if (!first_ && (depth_ == 0 || depth_ > open_depth_) && name.size() + 6 <= joined.size()) {
@@ -69,7 +69,7 @@ void JsonWriter::text_key(std::string_view name) {
   after_key_ = true;
 }
 
-void JsonWriter::raw(std::string_view json) {
+[[gnu::flatten]] void JsonWriter::raw(std::string_view json) {
   separate();
   if (out_ && json.size() > flush_bytes) {
     flush();

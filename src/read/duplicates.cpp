@@ -193,6 +193,10 @@ void drop_files(Scan& scan, const InputStart& start, const std::set<std::string>
 } // namespace
 
 void drop_duplicate_kernels(Scan& scan, const InputStart& start, std::string_view input_name) {
+  const auto units = std::span(scan.units).subspan(start.units);
+  if (std::ranges::adjacent_find(units, std::not_equal_to{}, &CodeUnit::file) == units.end()) {
+    return; // One file, whose kernels may be very many.
+  }
   const std::span<Kernel> kernels = std::span(scan.kernels).subspan(start.kernels);
   std::vector<Source> sources;
   sources.reserve(kernels.size());

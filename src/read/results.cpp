@@ -90,9 +90,13 @@ public:
 
   void operator()(KernelBatch& batch) {
     if (const std::optional<std::uint32_t> unit = batch.unit->index) {
+      const std::string& file = scan_->units[*unit].file;
+      const bool renamed = batch.kernels.front().file != file;
       for (Kernel& kernel : batch.kernels) {
         kernel.unit = *unit;
-        kernel.file = scan_->units[*unit].file;
+        if (renamed) {
+          kernel.file = file;
+        }
         kernel.placeholder = batch.unit->stubs && batch.unit->stubs->is_stub(kernel);
         scan_->kernels.push_back(std::move(kernel));
       }

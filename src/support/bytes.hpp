@@ -79,14 +79,16 @@ public:
     return slice(offset, offset <= size() ? size() - offset : 0, what);
   }
 
-  [[nodiscard]] std::uint8_t u8(std::uint64_t offset) const { return load<std::uint8_t>(offset); }
-  [[nodiscard]] std::uint16_t u16(std::uint64_t offset) const {
+  [[nodiscard, gnu::always_inline]] std::uint8_t u8(std::uint64_t offset) const {
+    return load<std::uint8_t>(offset);
+  }
+  [[nodiscard, gnu::always_inline]] std::uint16_t u16(std::uint64_t offset) const {
     return load<std::uint16_t>(offset);
   }
-  [[nodiscard]] std::uint32_t u32(std::uint64_t offset) const {
+  [[nodiscard, gnu::always_inline]] std::uint32_t u32(std::uint64_t offset) const {
     return load<std::uint32_t>(offset);
   }
-  [[nodiscard]] std::uint64_t u64(std::uint64_t offset) const {
+  [[nodiscard, gnu::always_inline]] std::uint64_t u64(std::uint64_t offset) const {
     return load<std::uint64_t>(offset);
   }
 
@@ -96,7 +98,7 @@ public:
 
 private:
   template <class T>
-  [[nodiscard]] T load(std::uint64_t offset) const {
+  [[nodiscard, gnu::always_inline]] T load(std::uint64_t offset) const {
     if (!has(offset, sizeof(T))) {
       throw_out_of_bounds("a field", offset, sizeof(T), size());
     }

@@ -27,7 +27,7 @@ std::uint64_t segment_table_bytes(const ElfHeader& header) {
   return table_bytes(header.segment_count, header.segment_entry_bytes);
 }
 
-ElfSection parse_section(Bytes entry, bool wide) {
+[[gnu::flatten]] ElfSection parse_section(Bytes entry, bool wide) {
   const std::uint64_t step = wide ? 8 : 4;
   return {.name_offset = entry.u32(0),
           .type = entry.u32(4),

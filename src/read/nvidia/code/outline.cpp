@@ -7,7 +7,7 @@ namespace warpfit::detail {
 
 CodeOutline::CodeOutline(std::uint64_t cubin_bytes) : room_(cubin_bytes / 4 / sizeof(Kept)) {}
 
-void CodeOutline::append(Bytes bytes) {
+[[gnu::flatten]] void CodeOutline::append(Bytes bytes) {
   for_each_outlined(bytes, [&](std::uint64_t offset) {
     if (is_whole()) {
       --room_;
