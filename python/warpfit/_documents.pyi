@@ -259,6 +259,8 @@ class SweepStep(ResourceFields, PlanFields, Known):
     """None for the kernel as it is written."""
     launch_bounds: str | None
     """What to write in the source to get it."""
+    spills_to_shared: bool
+    """It has more static shared memory than another step: spills, which `spill_bytes` omits."""
     code_bytes: int | None
     """The size of the machine code."""
 
