@@ -35,14 +35,17 @@ private:
   std::span<const std::int64_t> values_;
 };
 
-struct Request {
-  KernelOptions kernel;
-  LaunchOptions launch;
+struct Columns {
   Column registers, shared, barriers, launch_bound, vgprs, agprs, sgprs;
   Column block, dynamic_shared, dynamic_shared_per_thread;
 };
 
-constexpr auto columns = std::to_array<std::pair<std::string_view, Column Request::*>>({
+struct Request : Columns {
+  KernelOptions kernel;
+  LaunchOptions launch;
+};
+
+constexpr auto columns = std::to_array<std::pair<std::string_view, Column Columns::*>>({
     {"registers", &Request::registers},
     {"shared", &Request::shared},
     {"barriers", &Request::barriers},
@@ -113,21 +116,25 @@ struct Results {
 template <class Architecture, class ModelKernel>
 [[gnu::flatten]] void compute(const Architecture& shared_arch, ModelKernel kernel,
                               const Request& request, const Results results) {
-  const Architecture arch = shared_arch; // No store to the results can change a copy.
+  // No store to the results can change a copy.
+  const Architecture arch = shared_arch;
+  const Columns given = static_cast<const Columns&>(request);
   const LaunchOptions& launch = request.launch;
   const int usual_block = detail::clamp_to_int(volume(launch.block.value()));
   const int usual_registers = request.kernel.registers.value_or(ModelKernel().registers);
+  const Count usual_dynamic = launch.dynamic_shared.value_or(0);
+  const Count usual_per_thread = launch.dynamic_shared_per_thread.value_or(0);
   for (std::size_t i = 0; i < results.occupancy.size(); ++i) {
-    kernel.registers = request.registers.int_at(i, usual_registers);
-    kernel.static_shared_bytes = request.shared.at(i, kernel.static_shared_bytes);
-    kernel.launch_bound = request.launch_bound.int_at(i, kernel.launch_bound);
+    kernel.registers = given.registers.int_at(i, usual_registers);
+    kernel.static_shared_bytes = given.shared.at(i, kernel.static_shared_bytes);
+    kernel.launch_bound = given.launch_bound.int_at(i, kernel.launch_bound);
     set_own_figures(kernel, arch, request, i);
-    const int block = request.block.int_at(i, usual_block);
-    const detail::DynamicShared shared{
-        request.dynamic_shared.at(i, launch.dynamic_shared.value_or(0)),
-        request.dynamic_shared_per_thread.at(i, launch.dynamic_shared_per_thread.value_or(0))};
+    const int block = given.block.int_at(i, usual_block);
+    const Count fixed = given.dynamic_shared.at(i, usual_dynamic);
+    const Count per_thread = given.dynamic_shared_per_thread.at(i, usual_per_thread);
     const Occupancy result =
-        occupancy(arch, kernel, block, shared.constant() ? shared.fixed : shared(block));
+        occupancy(arch, kernel, block,
+                  per_thread == 0 ? fixed : detail::DynamicShared{fixed, per_thread}(block));
     results.blocks_per_sm[i] = result.blocks_per_sm;
     results.warps_per_sm[i] = result.warps_per_sm;
     results.occupancy[i] = result.fraction();

@@ -97,13 +97,12 @@ private:
   std::uint64_t high_;
 };
 
-/// Calls `visit` with the offset of each instruction that has an `access`, and of each return.
+/// Calls `visit` with the offset of each access to local memory, and of each return.
 template <class Visit>
 void for_each_outlined(Bytes code, const Visit& visit) {
   static constexpr auto outlined = [] {
     std::array<bool, 4096> table{};
-    for (const Opcode opcode : {Opcode::stl, Opcode::stl_uniform, Opcode::ldl, Opcode::sts,
-                                Opcode::sts_uniform, Opcode::lds, Opcode::ret}) {
+    for (const Opcode opcode : {Opcode::stl, Opcode::stl_uniform, Opcode::ldl, Opcode::ret}) {
       table.at(static_cast<std::size_t>(opcode)) = true;
     }
     return table;

@@ -1,4 +1,4 @@
-// Spills follow from a function's loads, stores and returns alone. Those are few enough to keep
+// Spills follow from a function's local accesses and returns alone. Those are few enough to keep
 // while a large cubin streams past, before its section table says where its functions are.
 #pragma once
 

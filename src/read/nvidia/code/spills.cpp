@@ -11,6 +11,7 @@
 
 #include <algorithm>
 #include <map>
+#include <optional>
 
 namespace warpfit::detail {
 namespace {
@@ -25,7 +26,7 @@ void for_each_local_access(Bytes code, std::uint64_t start,
                            const std::vector<std::uint32_t>& listed, const Visit& visit) {
   for_each_outlined(code, [&](std::uint64_t at) {
     const Instruction instruction(code, at);
-    if (const auto access = instruction.access(); access && !access->shared) {
+    if (const auto access = instruction.access()) {
       visit(instruction, *access, std::ranges::binary_search(listed, start + at));
     }
   });
@@ -74,14 +75,15 @@ bool may_have_wrapped(Bytes code, const std::vector<std::uint32_t>& listed) {
   return unlisted >= wrapping_entries;
 }
 
-Spills add_up(Bytes code, const std::vector<std::uint32_t>& listed) {
+/// Empty if something that is listed is no known load or store.
+std::optional<Spills> add_up(Bytes code, const std::vector<std::uint32_t>& listed) {
   Spills spills;
   for (const std::uint32_t offset : listed) {
     const auto access = offset % instruction_bytes == 0 && code.has(offset, instruction_bytes)
                             ? Instruction(code, offset).access()
                             : std::nullopt;
     if (!access || access->bytes == 0) {
-      throw Error("its list of spills names an instruction that is no known load or store");
+      return std::nullopt;
     }
     // ptxas counts what it spills to shared memory as shared memory.
     (access->stores ? spills.store_bytes : spills.load_bytes) += access->shared ? 0 : access->bytes;
@@ -119,8 +121,16 @@ Spills spills_of(CubinFunctions& functions, const CubinFunction& function, int s
   const bool can_wrap = function.has_frame && functions.cubin().section(function.section).size >=
                                                   wrapping_entries * instruction_bytes;
   if (function.has_spill_record || can_wrap || !function.is_kernel) {
-    const Bytes code = functions.outline_of(function);
-    spills = add_up(code, listed);
+    Bytes code = functions.outline_of(function);
+    std::optional<Spills> sum = add_up(code, listed);
+    if (!sum) { // An outline lacks spills to shared memory, which are rare.
+      code = functions.code_of(function);
+      sum = add_up(code, listed);
+    }
+    if (!sum) {
+      throw Error("its list of spills names an instruction that is no known load or store");
+    }
+    spills = *sum;
     spills.exact = 2 * listed.size() == function.spill_record.size() &&
                    !may_have_wrapped(code, listed) &&
                    (function.is_kernel || !may_save_registers(code, 0, listed));
