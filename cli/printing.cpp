@@ -25,7 +25,7 @@ using namespace detail;
 constexpr Count most_messages = 40;
 
 std::optional<int> terminal_width(bool on_terminal) {
-  const std::string_view columns = os::environment("COLUMNS");
+  const std::string columns = os::environment("COLUMNS");
   if (!columns.empty() && columns.find_first_not_of("0123456789") == std::string::npos) {
     return parse_int(columns);
   }

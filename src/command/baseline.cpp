@@ -208,9 +208,10 @@ std::vector<BaselineLine> merged_lines(const Listing& build, const Listing& save
 
 /// The new file is gone, or in its place, before the lock is released.
 struct Replacement {
-  explicit Replacement(const std::string& path) : lock(os::folder_of(resolved(path))), file(path) {}
+  explicit Replacement(const std::string& path)
+      : lock(os::lock_folder(os::folder_of(resolved(path)))), file(path) {}
 
-  os::FolderLock lock;
+  std::shared_ptr<void> lock;
   os::OutputFile file;
 };
 

@@ -53,7 +53,7 @@ public:
     return scratch.bytes();
   }
 
-  os::InputFile file;
+  os::File file;
 };
 
 /// What has no size. Its bytes count as stored ones, if there is an `expansion`.

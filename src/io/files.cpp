@@ -97,26 +97,15 @@ std::string decode_text(std::string_view bytes) {
   while (text.starts_with("\xef\xbb\xbf")) {
     text.erase(0, 3);
   }
-  if (text.find('\r') == std::string::npos) {
-    return text;
+  // All CRs before an LF go, since converting twice gives CRCRLF. Any other CR ends a line.
+  const std::size_t first = text.find('\r');
+  for (std::size_t at = first; at != std::string::npos; at = text.find('\r', at)) {
+    const std::size_t end = std::min(text.find_first_not_of('\r', at), text.size());
+    std::fill_n(&text[at], end - at, text[end] == '\n' ? '\0' : '\n');
   }
-  // A run of CRs, with the LF after it if there is one, ends one line: converting twice gives
-  // CRCRLF.
-  std::size_t kept = 0;
-  for (std::size_t at = 0; at < text.size();) {
-    std::size_t end = text[at] == '\r' ? text.find_first_not_of('\r', at) : at;
-    end = std::min(end, text.size());
-    if (end == at) {
-      text[kept++] = text[at++];
-    } else if (end < text.size() && text[end] == '\n') {
-      at = end;
-    } else {
-      for (; at < end; ++at) {
-        text[kept++] = '\n';
-      }
-    }
+  if (first != std::string::npos) {
+    std::erase(text, '\0');
   }
-  text.resize(kept);
   return text;
 }
 

@@ -11,7 +11,7 @@
 
 namespace warpfit::detail {
 
-/// What it is not is empty.
+/// The members that belong to other kinds of value are empty.
 struct JsonValue {
   enum class Kind : std::uint8_t { null, no, yes, number, text, list, object };
 

@@ -48,7 +48,7 @@ private:
   std::uint64_t offset_ = 0;
 };
 
-/// Holds all that is expanded from some stored bytes, through every level, to the limit.
+/// Counts what some stored bytes expand to, through every level of nesting, and enforces the limit.
 class Expansion {
 public:
   /// `before` is the `Member::expansion` of those bytes.

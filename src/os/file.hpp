@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -37,20 +38,21 @@ FileStatus standard_input_status();
 /// As `FileStatus::owner` has it.
 std::uint64_t current_user();
 
-/// The system's own name for an open file. Only its folder in os/ looks inside.
-using Handle = std::intptr_t;
-
 /// An open file, pipe or device. Every failure throws `std::system_error`.
-class InputFile {
+class File {
 public:
-  explicit InputFile(const std::string& path);
-  /// Standard input.
-  InputFile();
-  InputFile(const InputFile&) = delete;
-  InputFile& operator=(const InputFile&) = delete;
-  ~InputFile();
+  /// `write` is for what exists, and `create` for what does not.
+  enum class Mode : std::uint8_t { read, write, create };
+
+  explicit File(const std::string& path, Mode mode = Mode::read);
+  /// A copy of one that this process was given: 0 is standard input, and 1 standard output.
+  explicit File(int inherited = 0);
+  File(const File&) = delete;
+  File& operator=(const File&) = delete;
+  ~File();
 
   [[nodiscard]] FileStatus status() const;
+  [[nodiscard]] bool is_terminal() const;
   /// Where `read` would go on in a regular file.
   [[nodiscard]] std::uint64_t position() const;
 
@@ -59,8 +61,14 @@ public:
   /// The same at `offset` in a regular file. Several threads may call it at once.
   [[nodiscard]] std::size_t read_at(std::uint64_t offset, std::span<std::byte> output) const;
 
+  void write(std::string_view text) const;
+  /// Waits until all that was written is on the disk.
+  void sync() const;
+  /// A network's file system may report a failed write only now.
+  void close();
+
 private:
-  Handle handle_;
+  std::intptr_t handle_ = 0; ///< The system's own name for it.
 };
 
 /// Removes a file or an empty folder at the end of the scope, or when the program is interrupted
@@ -87,49 +95,31 @@ class OutputFile {
 public:
   /// An empty path, or `-`, is standard output.
   explicit OutputFile(std::string path);
-  OutputFile(const OutputFile&) = delete;
-  OutputFile& operator=(const OutputFile&) = delete;
-  /// Without `commit`, leaves any older file as it was.
-  ~OutputFile();
 
   void write(std::string_view text);
   /// Gets all that was written to the disk, so that `commit` has only the renaming left.
   void flush();
+  /// Without this, any older file is left as it was.
   void commit();
 
-  [[nodiscard]] bool is_terminal() const;
+  [[nodiscard]] bool is_terminal() const { return file_->is_terminal(); }
 
 private:
-  void open_temporary();
-  void send(std::string_view text) const;
-  /// Fails with the cause of the system's last call, unless that `succeeded`.
-  void require(bool succeeded) const;
-  [[noreturn]] void fail(std::error_code cause) const;
+  void open();
 
   std::string name_;
   std::string target_;
   std::optional<Temporary> temporary_;
+  std::optional<File> file_;
   std::string buffer_;
-  Handle handle_ = -1;
-  bool owned_ = false;
 };
 
 /// Throws `std::system_error` if the file exists already or cannot be written, and leaves no part.
 void write_new_file(const std::string& path, std::string_view text);
 
-/// Makes those who replace a file take turns, across threads and processes. It stands for the
-/// file's folder, since the file itself is replaced, and it leaves nothing behind. Where folders
-/// cannot be locked, as on NFS, it does nothing.
-class FolderLock {
-public:
-  /// Waits for its turn.
-  explicit FolderLock(const std::string& folder);
-  FolderLock(const FolderLock&) = delete;
-  FolderLock& operator=(const FolderLock&) = delete;
-  ~FolderLock();
-
-private:
-  Handle handle_;
-};
+/// Waits for a turn to replace a file, among threads and processes. The turn lasts as long as the
+/// result. The lock is on the folder, since the file itself is replaced, and it leaves nothing
+/// behind. Where folders cannot be locked, as on NFS, it does nothing.
+std::shared_ptr<void> lock_folder(const std::string& folder);
 
 } // namespace warpfit::detail::os

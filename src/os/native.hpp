@@ -11,7 +11,14 @@ namespace warpfit::detail::os {
 std::filesystem::path native_path(std::string_view path);
 std::string text_of(const std::filesystem::path& path);
 
-/// Throws `std::system_error`.
-void write_all(Handle handle, std::string_view text);
+/// Larger transfers are split. macOS refuses 2 GiB in one call, and Windows counts in 32 bits.
+inline constexpr std::size_t most_at_once = std::size_t{1} << 30U;
+
+/// The file that runs under this path, if there is one.
+std::optional<std::string> program_at(const std::string& path);
+/// Renames `from`, even if `to` exists. Throws `std::system_error`.
+void replace_file(const std::string& from, const std::string& to);
+/// A name that no other thread or process picks.
+std::string unique_name();
 
 } // namespace warpfit::detail::os

@@ -21,7 +21,7 @@ std::string folder_of(std::string_view path);
 std::string path_in(std::string_view folder, std::string_view name);
 /// Without `.`, doubled slashes and any `..` that has a part to undo.
 std::string normal_path(std::string_view path);
-/// `path` from `folder` on. Empty unless it is inside that.
+/// `path` relative to `folder`. Empty unless it is inside that.
 std::optional<std::string> path_within(std::string_view folder, std::string_view path);
 /// A path as the user typed it, with `/` for whatever else the system takes between parts.
 std::string with_slashes(std::string path);
@@ -33,11 +33,11 @@ std::string absolute_path(std::string_view path);
 std::string real_path(const std::string& path);
 /// The path that a link leads to in one step. Empty if it is no link.
 std::string link_target(const std::string& path);
-/// Differs once the file has been written again.
+/// A number that changes whenever the file is written.
 std::int64_t write_time(const std::string& path);
 /// The paths in a folder, in no order.
 std::vector<std::string> list_folder(const std::string& folder, std::error_code& error);
-/// Where no shell does it: the files that `*` and `?` match, in order. If there are none, `word`.
+/// On Windows, the files that `*` and `?` match, in order. Elsewhere, or with no match, `word`.
 std::vector<std::string> expand_wildcards(const std::string& word);
 
 } // namespace warpfit::detail::os

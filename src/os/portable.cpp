@@ -1,9 +1,44 @@
 // The parts of os/ that are the same on every system.
 #include "os/native.hpp"
+#include "os/process.hpp"
 
 #include <warpfit/error.hpp>
 
+#include <algorithm>
+#include <random>
+
 namespace warpfit::detail::os {
+namespace {
+
+constexpr bool has_backslashes = std::filesystem::path::preferred_separator == '\\';
+
+/// These are written where they stand, so that a shell's `>>` still appends.
+std::optional<int> inherited_file(std::string_view path) {
+  if (path.empty() || path == "-" || path == "/dev/stdout" || path == "/dev/stderr") {
+    return path == "/dev/stderr" ? 2 : 1;
+  }
+  constexpr std::string_view folder = "/dev/fd/";
+  const std::string_view number = path.starts_with(folder) ? path.substr(folder.size()) : "";
+  const bool plain = !number.empty() && number.size() < 6 &&
+                     number.find_first_not_of("0123456789") == std::string_view::npos;
+  return plain ? std::optional(std::stoi(std::string(number))) : std::nullopt;
+}
+
+template <class Work>
+void writing(const std::string& name, Work work) try {
+  work();
+} catch (const std::system_error& error) {
+  throw Error("cannot write " + name + ": " + error.code().message());
+}
+
+} // namespace
+
+std::string with_slashes(std::string path) {
+  if (has_backslashes) {
+    std::ranges::replace(path, '\\', '/');
+  }
+  return path;
+}
 
 bool is_absolute(std::string_view path) {
   const std::size_t slash = path.find_first_of("/\\");
@@ -39,25 +74,99 @@ std::int64_t write_time(const std::string& path) {
   return std::filesystem::last_write_time(native_path(path), missing).time_since_epoch().count();
 }
 
+std::optional<std::string> find_program(const std::string& name) {
+  if (with_slashes(name).find('/') != std::string::npos) {
+    return program_at(name);
+  }
+  std::string folders = environment("PATH");
+  std::erase(folders, has_backslashes ? '"' : '\0'); // Windows allows quotes around a folder.
+  for (std::string_view rest = folders; !rest.empty();) {
+    const std::string_view folder = rest.substr(0, rest.find(has_backslashes ? ';' : ':'));
+    rest.remove_prefix(std::min(folder.size() + 1, rest.size()));
+    const bool has_root = native_path(folder).has_root_directory();
+    if (auto path = has_root ? program_at(path_in(folder, name)) : std::nullopt) {
+      return path;
+    }
+  }
+  return std::nullopt;
+}
+
+std::string unique_name() {
+  std::random_device random;
+  return "warpfit-" + std::to_string(random()) + '-' + std::to_string(random());
+}
+
+void write_new_file(const std::string& path, std::string_view text) {
+  File file(path, File::Mode::create);
+  try {
+    file.write(text);
+    file.close();
+  } catch (const std::system_error&) {
+    const Temporary removed(path);
+    throw;
+  }
+}
+
+OutputFile::OutputFile(std::string path) : name_(std::move(path)) {
+  const std::optional<int> inherited = inherited_file(name_);
+  name_ = inherited == 1 ? "standard output" : name_;
+  writing(name_, [&] { inherited ? void(file_.emplace(*inherited)) : open(); });
+}
+
+void OutputFile::open() {
+  const FileStatus old = status_of(name_);
+  if (!old.error) {
+    file_.emplace(name_, File::Mode::write); // So a file that is read-only is not replaced.
+    if (!old.is_regular()) {
+      return;
+    }
+  }
+  // What a link points to is replaced, not the link, even if there is nothing there yet.
+  constexpr int most_links = 40;
+  target_ = name_;
+  for (int links = 0; links < most_links && !link_target(target_).empty(); ++links) {
+    target_ = link_target(target_);
+  }
+  temporary_.emplace(path_in(folder_of(target_), '.' + unique_name() + ".tmp"));
+  file_.emplace(temporary_->path(), File::Mode::create);
+  if (std::error_code ignored; !old.error) {
+    const auto rights = std::filesystem::status(native_path(name_), ignored).permissions();
+    std::filesystem::permissions(native_path(temporary_->path()),
+                                 rights & std::filesystem::perms::all, ignored);
+  }
+}
+
 void OutputFile::write(std::string_view text) {
   constexpr std::size_t buffer_bytes = std::size_t{64} * 1024;
   if (buffer_.size() + text.size() <= buffer_bytes) {
     buffer_ += text;
     return;
   }
-  send(buffer_);
+  writing(name_, [&] {
+    file_->write(buffer_);
+    file_->write(text);
+  });
   buffer_.clear();
-  send(text);
 }
 
-void OutputFile::send(std::string_view text) const try {
-  write_all(handle_, text);
-} catch (const std::system_error& error) {
-  fail(error.code());
+void OutputFile::flush() {
+  writing(name_, [&] {
+    file_->write(std::exchange(buffer_, {}));
+    if (temporary_) {
+      file_->sync();
+    }
+  });
 }
 
-void OutputFile::fail(std::error_code cause) const {
-  throw Error("cannot write " + name_ + ": " + cause.message());
+void OutputFile::commit() {
+  flush();
+  if (temporary_) {
+    writing(name_, [&] {
+      file_->close();
+      replace_file(temporary_->path(), target_);
+    });
+    temporary_.reset();
+  }
 }
 
 } // namespace warpfit::detail::os

@@ -22,7 +22,7 @@ std::string utf8_from_utf16(std::string_view bytes);
 bool holds(std::string_view text, std::string_view part);
 
 /// Empty if it is not set.
-std::string_view environment(const char* name);
+std::string environment(const char* name);
 
 /// The cores that this process may run on.
 int available_cores();

@@ -42,7 +42,7 @@ std::vector<std::string> find_nvdisasms(const ReportOptions& options) {
     places.push_back(os::path_in(os::folder_of(resolved(*nvcc)), "nvdisasm"));
   }
   for (const std::string& prefix :
-       {options.python_prefix, std::string(os::environment("VIRTUAL_ENV")),
+       {options.python_prefix, os::environment("VIRTUAL_ENV"),
         os::folder_of(os::folder_of(os::find_program("python3").value_or("")))}) {
     for (const std::string& library : python_libraries(prefix)) {
       for (const char* package : {"nvidia/cu13", "triton/backends/nvidia"}) {

@@ -128,7 +128,7 @@ Scan scan_file(const std::string& path) {
 constexpr const char* time_limit_variable = "WARPFIT_PTXAS_TIMEOUT";
 
 std::chrono::seconds time_limit(int usual) try {
-  const std::string_view text = os::environment(time_limit_variable);
+  const std::string text = os::environment(time_limit_variable);
   return std::chrono::seconds(text.empty() ? usual : parse_int(text, 1));
 } catch (const Error& error) {
   throw Error(std::string(time_limit_variable) + ": " + error.what());

@@ -1,9 +1,12 @@
+// This process, the programs that it runs, and the libraries that it loads.
 #include "os/process.hpp"
 
-#include "os/file.hpp"
+#include "os/library.hpp"
+#include "os/native.hpp"
 
 #include <warpfit/error.hpp>
 
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <iconv.h>
 #include <sys/mman.h>
@@ -59,10 +62,6 @@ extern "C" void on_interrupt(int signal) {
   say_last_words();
   std::signal(signal, SIG_DFL);
   std::raise(signal);
-}
-
-bool is_program(const std::string& path) {
-  return status_of(path).is_regular() && ::access(path.c_str(), X_OK) == 0;
 }
 
 /// Runs in the child, where only what is safe in a signal handler may. Returns why it failed.
@@ -130,7 +129,7 @@ bool holds(std::string_view text, std::string_view part) {
          (!text.empty() && ::memmem(text.data(), text.size(), part.data(), part.size()) != nullptr);
 }
 
-std::string_view environment(const char* name) {
+std::string environment(const char* name) {
   const char* const value = std::getenv(name); // NOLINT(concurrency-mt-unsafe): never set here.
   return value != nullptr ? value : "";
 }
@@ -182,8 +181,7 @@ Temporary::~Temporary() {
 }
 
 std::string make_private_folder() {
-  const std::string_view chosen = environment("TMPDIR");
-  const std::string home(chosen.empty() ? "/tmp" : chosen);
+  const std::string home = environment("TMPDIR").empty() ? "/tmp" : environment("TMPDIR");
   // Without `./`, a relative path could pass for an option.
   std::string path = (home.starts_with('/') ? home : "./" + home) + "/warpfit-XXXXXX";
   if (::mkdtemp(path.data()) == nullptr) {
@@ -193,19 +191,9 @@ std::string make_private_folder() {
   return path;
 }
 
-std::optional<std::string> find_program(const std::string& name) {
-  if (name.find('/') != std::string::npos) {
-    return is_program(name) ? std::optional(name) : std::nullopt;
-  }
-  for (std::string_view rest = environment("PATH"); !rest.empty();) {
-    const std::string_view folder = rest.substr(0, rest.find(':'));
-    rest.remove_prefix(std::min(folder.size() + 1, rest.size()));
-    std::string path = std::string(folder) + '/' + name;
-    if (folder.starts_with('/') && is_program(path)) {
-      return path;
-    }
-  }
-  return std::nullopt;
+std::optional<std::string> program_at(const std::string& path) {
+  const bool runs = status_of(path).is_regular() && ::access(path.c_str(), X_OK) == 0;
+  return runs ? std::optional(path) : std::nullopt;
 }
 
 std::optional<int> run(Program program) {
@@ -240,6 +228,19 @@ std::optional<int> run(Program program) {
     throw Error(name + " was killed by signal " + std::to_string(WTERMSIG(*status)));
   }
   return status ? std::optional(WEXITSTATUS(*status)) : std::nullopt;
+}
+
+Library::Library(const std::string& name) : handle_(::dlopen(name.c_str(), RTLD_NOW | RTLD_LOCAL)) {
+  if (handle_ == nullptr) {
+    throw Error(::dlerror());
+  }
+}
+
+void* Library::find(const char* symbol) const { return ::dlsym(handle_, symbol); }
+
+std::string Library::path_of(const char* symbol) const {
+  Dl_info info = {};
+  return ::dladdr(find(symbol), &info) != 0 ? info.dli_fname : "";
 }
 
 } // namespace warpfit::detail::os

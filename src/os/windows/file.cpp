@@ -3,15 +3,12 @@
 #include "os/windows/windows.hpp"
 
 #include <algorithm>
-#include <atomic>
 #include <bit>
-#include <tuple>
 
 namespace warpfit::detail::os {
 namespace {
 
-HANDLE native(Handle handle) { return std::bit_cast<HANDLE>(handle); }
-Handle kept(HANDLE handle) { return std::bit_cast<Handle>(handle); }
+HANDLE native(std::intptr_t handle) { return std::bit_cast<HANDLE>(handle); }
 HANDLE native(Channel channel) {
   return ::GetStdHandle(channel == Channel::output ? STD_OUTPUT_HANDLE : STD_ERROR_HANDLE);
 }
@@ -48,23 +45,29 @@ OwnedHandle open_to_ask(std::string_view path) {
   return open_file(path, 0, OPEN_EXISTING, FILE_FLAG_BACKUP_SEMANTICS);
 }
 
-/// Calls `visit` with each entry that the last part of `pattern` matches.
-template <class Visit>
-std::error_code find_each(const std::wstring& pattern, Visit visit) {
+/// The entries that the last part of `pattern` matches.
+std::vector<WIN32_FIND_DATAW> find_entries(const std::string& pattern, std::error_code& error) {
+  std::vector<WIN32_FIND_DATAW> entries;
   WIN32_FIND_DATAW entry = {};
-  HANDLE search = ::FindFirstFileW(pattern.c_str(), &entry);
-  if (search == INVALID_HANDLE_VALUE) {
-    return last_error();
+  HANDLE search = ::FindFirstFileW(long_path(pattern).c_str(), &entry);
+  for (bool found = search != INVALID_HANDLE_VALUE; found;
+       found = ::FindNextFileW(search, &entry) != 0) {
+    entries.push_back(entry);
   }
-  do {
-    if (const std::string name = narrow(entry.cFileName); name != "." && name != "..") {
-      visit(name, entry);
-    }
-  } while (::FindNextFileW(search, &entry) != 0);
-  const std::error_code cause =
-      ::GetLastError() == ERROR_NO_MORE_FILES ? std::error_code() : last_error();
+  error = ::GetLastError() == ERROR_NO_MORE_FILES ? std::error_code() : last_error();
   ::FindClose(search);
-  return cause;
+  return entries;
+}
+
+std::vector<std::string> find_paths(const std::string& folder, const std::string& pattern,
+                                    std::error_code& error) {
+  std::vector<std::string> paths;
+  for (const WIN32_FIND_DATAW& entry : find_entries(path_in(folder, pattern), error)) {
+    if (const std::string name = narrow(entry.cFileName); name != "." && name != "..") {
+      paths.push_back(path_in(folder, name));
+    }
+  }
+  return paths;
 }
 
 std::size_t read_from(HANDLE file, std::span<std::byte> output, OVERLAPPED* place) {
@@ -75,9 +78,22 @@ std::size_t read_from(HANDLE file, std::span<std::byte> output, OVERLAPPED* plac
   return count;
 }
 
-std::wstring lock_name(const std::string& folder) {
-  const auto [volume, index] = status_of(folder).id;
-  return L"warpfit-" + std::to_wstring(volume) + L'-' + std::to_wstring(index);
+bool write_all(HANDLE file, std::string_view text) {
+  DWORD count = 0;
+  // A console shows bytes in its code page, but takes UTF-16 as it is.
+  if (::GetConsoleMode(file, &count) != 0) {
+    const std::wstring shown = wide(text);
+    const auto length = static_cast<DWORD>(shown.size());
+    return ::WriteConsoleW(file, shown.data(), length, &count, nullptr) != 0;
+  }
+  for (; !text.empty(); text.remove_prefix(count)) {
+    const auto length = static_cast<DWORD>(std::min(text.size(), most_at_once));
+    if (::WriteFile(file, text.data(), length, &count, nullptr) == 0) {
+      end_at_closed_pipe();
+      return false;
+    }
+  }
+  return true;
 }
 
 /// Whether it is a console that takes the sequences for colours, which this turns on.
@@ -107,11 +123,6 @@ std::string narrow(std::wstring_view text) {
 std::filesystem::path native_path(std::string_view path) { return wide(path); }
 std::string text_of(const std::filesystem::path& path) {
   return with_slashes(narrow(path.native()));
-}
-
-std::string with_slashes(std::string path) {
-  std::ranges::replace(path, '\\', '/');
-  return path;
 }
 
 std::wstring long_path(std::string_view path) {
@@ -147,10 +158,9 @@ OwnedHandle open_file(std::string_view path, DWORD access, DWORD creation, DWORD
 
 std::string real_path(const std::string& path) {
   const OwnedHandle file = open_to_ask(path);
-  std::wstring whole(file ? ::GetFinalPathNameByHandleW(file.get(), nullptr, 0, 0) : 0, 0);
-  whole.resize(file ? ::GetFinalPathNameByHandleW(file.get(), whole.data(),
-                                                  static_cast<DWORD>(whole.size()), 0)
-                    : 0);
+  const DWORD room = ::GetFinalPathNameByHandleW(file.get(), nullptr, 0, 0); // 0 on failure.
+  std::wstring whole(room, 0);
+  whole.resize(::GetFinalPathNameByHandleW(file.get(), whole.data(), room, 0));
   const std::string text = with_slashes(narrow(whole));
   return text.starts_with("//?/UNC/") ? "/" + text.substr(7)
                                       : text.substr(text.starts_with("//?/") ? 4 : 0);
@@ -161,24 +171,17 @@ std::string link_target(const std::string& path) {
 }
 
 std::vector<std::string> list_folder(const std::string& folder, std::error_code& error) {
-  std::vector<std::string> paths;
-  error = find_each(long_path(path_in(folder, "*")),
-                    [&](const std::string& name, const auto& /*entry*/) {
-                      paths.push_back(path_in(folder, name));
-                    });
-  return paths;
+  return find_paths(folder, "*", error);
 }
 
 std::vector<std::string> expand_wildcards(const std::string& word) {
   const std::string pattern = with_slashes(word);
   std::vector<std::string> paths;
   if (pattern.find_first_of("*?") != std::string::npos && folder_of(pattern) != pattern) {
+    const std::string last = pattern.substr(pattern.rfind('/') + 1);
     for (const std::string& folder : expand_wildcards(folder_of(pattern))) {
-      const std::string last = pattern.substr(pattern.rfind('/') + 1);
-      std::ignore = find_each(long_path(path_in(folder, last)),
-                              [&](const std::string& name, const auto& /*entry*/) {
-                                paths.push_back(path_in(folder, name));
-                              });
+      std::error_code ignored;
+      std::ranges::move(find_paths(folder, last, ignored), std::back_inserter(paths));
     }
   }
   std::ranges::sort(paths);
@@ -189,12 +192,11 @@ FileStatus status_of(const std::string& path) { return status_from(open_to_ask(p
 
 FileStatus link_status_of(const std::string& path) {
   // A cloud drive's or a compressed file is a reparse point too, but stands for no other file.
-  bool is_link = false;
-  std::ignore =
-      find_each(long_path(path), [&](const std::string& /*name*/, const WIN32_FIND_DATAW& entry) {
-        is_link = (entry.dwFileAttributes & FILE_ATTRIBUTE_REPARSE_POINT) != 0 &&
-                  IsReparseTagNameSurrogate(entry.dwReserved0);
-      });
+  std::error_code ignored;
+  const bool is_link = std::ranges::any_of(find_entries(path, ignored), [](const auto& entry) {
+    return (entry.dwFileAttributes & FILE_ATTRIBUTE_REPARSE_POINT) != 0 &&
+           IsReparseTagNameSurrogate(entry.dwReserved0);
+  });
   return is_link ? FileStatus{.kind = FileStatus::Kind::link, .id = {}} : status_of(path);
 }
 
@@ -202,144 +204,70 @@ FileStatus standard_input_status() { return status_from(::GetStdHandle(STD_INPUT
 
 std::uint64_t current_user() { return 0; }
 
-InputFile::InputFile(const std::string& path)
-    : handle_(kept(open_file(path, GENERIC_READ, OPEN_EXISTING).release())) {
-  check(handle_ != 0);
+File::File(const std::string& path, Mode mode) {
+  OwnedHandle file = open_file(path, mode == Mode::read ? GENERIC_READ : GENERIC_WRITE,
+                               mode == Mode::create ? CREATE_NEW : OPEN_EXISTING);
+  check(file != nullptr);
+  handle_ = std::bit_cast<std::intptr_t>(file.release());
 }
 
-InputFile::InputFile() : handle_(0) {
+// The names of standard input, output and error count downwards.
+File::File(int inherited) {
+  HANDLE given = ::GetStdHandle(STD_INPUT_HANDLE - static_cast<DWORD>(inherited));
   HANDLE copy = nullptr;
-  check(::DuplicateHandle(::GetCurrentProcess(), ::GetStdHandle(STD_INPUT_HANDLE),
-                          ::GetCurrentProcess(), &copy, 0, FALSE, DUPLICATE_SAME_ACCESS) != 0);
-  handle_ = kept(copy);
+  check(::DuplicateHandle(::GetCurrentProcess(), given, ::GetCurrentProcess(), &copy, 0, FALSE,
+                          DUPLICATE_SAME_ACCESS) != 0);
+  handle_ = std::bit_cast<std::intptr_t>(copy);
 }
 
-InputFile::~InputFile() { ::CloseHandle(native(handle_)); }
+File::~File() { ::CloseHandle(native(handle_)); }
 
-FileStatus InputFile::status() const { return status_from(native(handle_)); }
+FileStatus File::status() const { return status_from(native(handle_)); }
 
-std::uint64_t InputFile::position() const {
+bool File::is_terminal() const { return is_console(native(handle_)); }
+
+std::uint64_t File::position() const {
   LARGE_INTEGER place = {};
   ::SetFilePointerEx(native(handle_), {}, &place, FILE_CURRENT);
   return static_cast<std::uint64_t>(place.QuadPart);
 }
 
-std::size_t InputFile::read(std::span<std::byte> output) const {
+std::size_t File::read(std::span<std::byte> output) const {
   return read_from(native(handle_), output, nullptr);
 }
 
-std::size_t InputFile::read_at(std::uint64_t offset, std::span<std::byte> output) const {
+std::size_t File::read_at(std::uint64_t offset, std::span<std::byte> output) const {
   OVERLAPPED place = {};
   place.Offset = static_cast<DWORD>(offset);
   place.OffsetHigh = static_cast<DWORD>(offset >> 32U);
   return read_from(native(handle_), output, &place);
 }
 
-void write_all(Handle handle, std::string_view text) {
-  DWORD count = 0;
-  // A console shows bytes in its code page, but takes UTF-16 as it is.
-  if (::GetConsoleMode(native(handle), &count) != 0) {
-    const std::wstring shown = wide(text);
-    check(::WriteConsoleW(native(handle), shown.data(), static_cast<DWORD>(shown.size()), &count,
-                          nullptr) != 0);
-    return;
-  }
-  for (; !text.empty(); text.remove_prefix(count)) {
-    if (::WriteFile(native(handle), text.data(),
-                    static_cast<DWORD>(std::min(text.size(), most_at_once)), &count,
-                    nullptr) == 0) {
-      end_at_closed_pipe();
-      check(false);
-    }
-  }
-}
+void File::write(std::string_view text) const { check(write_all(native(handle_), text)); }
 
-void write_new_file(const std::string& path, std::string_view text) {
-  const OwnedHandle file = open_file(path, GENERIC_WRITE, CREATE_NEW);
-  check(file != nullptr);
-  try {
-    write_all(kept(file.get()), text);
-  } catch (const std::system_error&) {
-    ::DeleteFileW(long_path(path).c_str());
-    throw;
-  }
-}
+void File::sync() const { check(::FlushFileBuffers(native(handle_)) != 0); }
 
-OutputFile::OutputFile(std::string path) : name_(std::move(path)) {
-  if (name_.empty() || name_ == "-") {
-    name_ = "standard output";
-    handle_ = kept(native(Channel::output));
-    return;
-  }
-  const FileStatus old = status_of(name_);
-  OwnedHandle existing = open_file(name_, GENERIC_WRITE, OPEN_EXISTING);
-  require(existing != nullptr || old.error);
-  if (existing && !old.is_regular()) {
-    handle_ = kept(existing.release());
-  } else {
-    target_ = existing ? real_path(name_) : name_;
-    open_temporary();
-  }
-  owned_ = true;
-}
+void File::close() { check(::CloseHandle(native(std::exchange(handle_, 0))) != 0); }
 
-void OutputFile::open_temporary() {
-  static std::atomic<unsigned> serial = 0;
-  const std::string stem = ".warpfit-" + std::to_string(::GetCurrentProcessId()) + "-";
-  std::string path;
-  do {
-    path = path_in(folder_of(target_), stem + std::to_string(serial++) + ".tmp");
-    handle_ = kept(open_file(path, GENERIC_WRITE, CREATE_NEW).release());
-  } while (handle_ == 0 && ::GetLastError() == ERROR_FILE_EXISTS);
-  require(handle_ != 0);
-  temporary_.emplace(std::move(path));
-}
-
-OutputFile::~OutputFile() {
-  if (owned_) {
-    ::CloseHandle(native(handle_));
-  }
-}
-
-void OutputFile::flush() {
-  send(std::exchange(buffer_, {}));
-  require(!temporary_ || ::FlushFileBuffers(native(handle_)) != 0);
-}
-
-void OutputFile::commit() {
-  flush();
-  if (!temporary_) {
-    return;
-  }
-  owned_ = false;
-  ::CloseHandle(native(handle_));
+void replace_file(const std::string& from, const std::string& to) {
   // A virus scanner or an indexer may hold either file for a moment.
-  for (int tries = 1;
-       ::MoveFileExW(long_path(temporary_->path()).c_str(), long_path(target_).c_str(),
-                     MOVEFILE_REPLACE_EXISTING | MOVEFILE_WRITE_THROUGH) == 0;
+  for (int tries = 1; ::MoveFileExW(long_path(from).c_str(), long_path(to).c_str(),
+                                    MOVEFILE_REPLACE_EXISTING | MOVEFILE_WRITE_THROUGH) == 0;
        ++tries) {
-    require(tries < 20);
+    check(tries < 20);
     ::Sleep(50);
   }
-  temporary_.reset();
 }
 
-bool OutputFile::is_terminal() const { return is_console(native(handle_)); }
-
-void OutputFile::require(bool succeeded) const {
-  if (!succeeded) {
-    fail(last_error());
-  }
-}
-
-FolderLock::FolderLock(const std::string& folder)
-    : handle_(kept(::CreateMutexW(nullptr, FALSE, lock_name(folder).c_str()))) {
-  ::WaitForSingleObject(native(handle_), INFINITE);
-}
-
-FolderLock::~FolderLock() {
-  ::ReleaseMutex(native(handle_));
-  ::CloseHandle(native(handle_));
+std::shared_ptr<void> lock_folder(const std::string& folder) {
+  const auto [volume, index] = status_of(folder).id;
+  const std::wstring name = L"warpfit-" + std::to_wstring(volume) + L'-' + std::to_wstring(index);
+  HANDLE mutex = ::CreateMutexW(nullptr, FALSE, name.c_str());
+  ::WaitForSingleObject(mutex, INFINITE);
+  return {mutex, [](HANDLE held) {
+            ::ReleaseMutex(held);
+            ::CloseHandle(held);
+          }};
 }
 
 bool is_terminal(Channel channel) { return is_console(native(channel)); }
@@ -351,9 +279,6 @@ std::optional<int> terminal_width(Channel channel) {
              : std::nullopt;
 }
 
-void write_error(std::string_view text) try {
-  write_all(kept(native(Channel::error)), text);
-} catch (const std::system_error&) { // NOLINT(bugprone-empty-catch): there is nowhere to report it.
-}
+void write_error(std::string_view text) { write_all(native(Channel::error), text); }
 
 } // namespace warpfit::detail::os

@@ -11,9 +11,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdlib>
-#include <map>
 #include <mutex>
-#include <random>
 #include <set>
 #include <thread>
 
@@ -24,7 +22,6 @@ namespace {
 struct Shared {
   std::mutex mutex;
   std::set<std::string, std::greater<>> temporaries; ///< A folder comes after its files.
-  std::map<std::string, std::string> variables;
   void (*last_words)() = nullptr;
 };
 
@@ -67,13 +64,6 @@ std::string quoted_argument(const std::string& word) {
   return text.append(backslashes, '\\') + '"';
 }
 
-/// Only an `.exe`: a batch file would hand its arguments to a shell.
-std::optional<std::string> program_at(const std::string& path) {
-  const bool has_ending = ::lstrcmpiW(native_path(path).extension().c_str(), L".exe") == 0;
-  const std::string file = with_slashes(has_ending ? path : path + ".exe");
-  return status_of(file).is_regular() ? std::optional(file) : std::nullopt;
-}
-
 } // namespace
 
 std::vector<std::string> command_line(int count, char** /*words*/) {
@@ -101,14 +91,9 @@ bool holds(std::string_view text, std::string_view part) {
   return text.find(part) != std::string_view::npos;
 }
 
-std::string_view environment(const char* name) {
-  const std::scoped_lock lock(shared().mutex);
+std::string environment(const char* name) {
   const wchar_t* const value = ::_wgetenv(wide(name).c_str());
-  std::string& kept = shared().variables[name];
-  if (std::string text = narrow(value != nullptr ? value : L""); text != kept) {
-    kept = std::move(text);
-  }
-  return kept;
+  return narrow(value != nullptr ? value : L"");
 }
 
 int available_cores() { return static_cast<int>(std::thread::hardware_concurrency()); }
@@ -145,28 +130,17 @@ std::string make_private_folder() {
   std::array<wchar_t, MAX_PATH + 1> buffer{};
   const std::string home =
       with_slashes(narrow({buffer.data(), ::GetTempPathW(MAX_PATH + 1, buffer.data())}));
-  for (std::random_device random;;) {
-    std::string path = home + "warpfit-" + std::to_string(random());
-    if (::CreateDirectoryW(long_path(path).c_str(), nullptr) != 0) {
-      return path;
-    }
-    require(::GetLastError() == ERROR_ALREADY_EXISTS, "cannot make a temporary folder in " + home);
-  }
+  std::string path = home + unique_name();
+  require(::CreateDirectoryW(long_path(path).c_str(), nullptr) != 0,
+          "cannot make a temporary folder in " + home);
+  return path;
 }
 
-std::optional<std::string> find_program(const std::string& name) {
-  if (name.find_first_of("/\\") != std::string::npos) {
-    return program_at(name);
-  }
-  for (std::string_view rest = environment("PATH"); !rest.empty();) {
-    std::string folder(rest.substr(0, rest.find(';')));
-    rest.remove_prefix(std::min(folder.size() + 1, rest.size()));
-    std::erase(folder, '"');
-    if (auto path = is_absolute(folder) ? program_at(path_in(folder, name)) : std::nullopt) {
-      return path;
-    }
-  }
-  return std::nullopt;
+// Only an `.exe`: a batch file would hand its arguments to a shell.
+std::optional<std::string> program_at(const std::string& path) {
+  const bool has_ending = ::lstrcmpiW(native_path(path).extension().c_str(), L".exe") == 0;
+  const std::string file = with_slashes(has_ending ? path : path + ".exe");
+  return status_of(file).is_regular() ? std::optional(file) : std::nullopt;
 }
 
 std::optional<int> run(Program program) {

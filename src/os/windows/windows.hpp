@@ -13,9 +13,6 @@
 
 namespace warpfit::detail::os {
 
-/// Its calls count bytes in 32 bits.
-inline constexpr std::size_t most_at_once = std::size_t{1} << 30U;
-
 std::wstring wide(std::string_view text);
 std::string narrow(std::wstring_view text);
 
