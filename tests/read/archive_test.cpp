@@ -100,6 +100,14 @@ TEST(ThinArchive, InAFolderAddsOnlyTheFilesOutsideIt) {
               ElementsAre("a.o:a", "thin.a!../b.o:b"));
 }
 
+TEST(ThinArchive, InAFolderNamesTheMembersThatItCannotRead) {
+  const TempDir folder;
+  folder.write("objects/a.o", cubin_of("a"));
+  folder.write("build/thin.a", thin_archive({"gone.o", "../objects"}));
+  EXPECT_THAT(remarks(scan_path(folder.path("build")), folder.path("build/")),
+              ElementsAre("unreadable thin.a!../objects", "not_found thin.a!gone.o"));
+}
+
 TEST(ThinArchive, InMemoryOpensNoFile) {
   const TempDir folder;
   const Scan scan = scan_bytes(thin_archive({folder.write("a.o", cubin_of("a"))}));

@@ -8,12 +8,12 @@
 //
 // A thin archive is GNU's without the members' bytes: each name is a path from the archive's
 // folder.
-#include "os/file.hpp"
+#include "io/files.hpp"
 #include "read/archive/archive.hpp"
+#include "support/limits.hpp"
 #include "support/numbers.hpp"
 
 #include <algorithm>
-#include <set>
 
 namespace warpfit::detail {
 namespace {
@@ -21,9 +21,6 @@ namespace {
 constexpr std::string_view full_magic = "!<arch>\n";
 constexpr std::string_view thin_magic = "!<thin>\n";
 constexpr std::uint64_t header_bytes = 60;
-constexpr std::uint64_t longest_name = 4096;
-
-using Visit = std::function<void(std::string_view name, Blob contents)>;
 
 std::uint64_t leading_number(std::string_view text, std::uint64_t header_offset) {
   const std::optional<std::uint64_t> value = take_number<std::uint64_t>(text);
@@ -34,20 +31,15 @@ std::uint64_t leading_number(std::string_view text, std::uint64_t header_offset)
   return *value;
 }
 
-std::string_view without_final_slash(std::string_view name) {
-  return name.substr(0, name.size() - (name.ends_with('/') ? 1 : 0));
+/// The name that `text` starts with, without the ending that its dialect gives it.
+std::string name_in(std::string_view text) {
+  text = text.substr(0, text.find_first_of(std::string_view("\n\0", 2)));
+  return std::string(text.substr(0, text.size() - (text.ends_with('/') ? 1 : 0)));
 }
 
-bool is_long_name(std::string_view field) {
-  return field.size() > 1 && field[0] == '/' && field[1] >= '0' && field[1] <= '9';
-}
-
-std::string name_at(const Blob& names, std::uint64_t offset, std::uint64_t length) {
+std::string name_in(const Blob& names) {
   Buffer buffer;
-  const std::string_view text =
-      names.from(offset, "a member's name").peek(0, std::min(length, longest_name), buffer).text();
-  return std::string(
-      without_final_slash(text.substr(0, text.find_first_of(std::string_view("\n\0", 2)))));
+  return name_in(names.peek(0, limits::path_bytes, buffer).text());
 }
 
 /// The symbol table lists members by offset: after a count in GNU's, which is big-endian, and in
@@ -78,7 +70,8 @@ std::uint64_t last_listed_member(std::string_view name, const Blob& contents) {
 }
 
 /// Visits the members, but not the symbol and name tables. A thin archive's have no contents.
-void for_each_member(const Blob& data, const Visit& visit) {
+void for_each_member(const Blob& data, const std::function<void(const std::string&, Blob)>& visit) {
+  constexpr std::string_view what = "a member's name";
   const bool thin = is_thin_archive(data);
   BlobWindow window(data);
   Blob long_names;
@@ -88,52 +81,31 @@ void for_each_member(const Blob& data, const Visit& visit) {
     if (!header.ends_with("`\n")) {
       throw Error("no archive header at offset " + std::to_string(offset));
     }
-    std::string_view field = header.substr(0, 16);
-    field = field.substr(0, field.find_last_not_of(' ') + 1);
-    const bool table = field.starts_with('/') && !is_long_name(field);
+    const std::string_view field = header.substr(0, header.find_last_not_of(' ', 15) + 1);
+    const bool is_long = header[0] == '/' && header[1] >= '0' && header[1] <= '9';
+    const bool table = header[0] == '/' && !is_long;
     const std::uint64_t size = thin && !table ? 0 : leading_number(header.substr(48, 10), offset);
-    const Blob contents = data.slice(offset + header_bytes, size, "an archive member");
+    Blob contents = data.slice(offset + header_bytes, size, "an archive member");
 
-    const auto take = [&](std::string_view name, const Blob& bytes) {
-      if (!table && !name.starts_with("__.SYMDEF")) {
-        visit(name, bytes);
-      } else if (offset == full_magic.size()) {
-        last_listed = last_listed_member(name, bytes);
-      }
-    };
-    if (field == "//") {
-      long_names = contents;
-    } else if (is_long_name(field)) {
-      visit(name_at(long_names, leading_number(field.substr(1), offset), longest_name), contents);
+    std::string name = table ? std::string(field) : name_in(field);
+    if (is_long) {
+      name = name_in(long_names.from(leading_number(field.substr(1), offset), what));
     } else if (field.starts_with("#1/") && field.size() > 3) {
       const std::uint64_t length = leading_number(field.substr(3), offset);
-      take(name_at(contents, 0, length), contents.from(length, "a member's name"));
-    } else {
-      take(table ? field : without_final_slash(field), contents);
+      name = name_in(contents.slice(0, length, what));
+      contents = contents.from(length, what);
+    }
+    if (field == "//") {
+      long_names = contents;
+    } else if (!table && !name.starts_with("__.SYMDEF")) {
+      visit(name, contents);
+    } else if (offset == full_magic.size()) {
+      last_listed = last_listed_member(name, contents);
     }
     offset += header_bytes + size + (size % 2);
   }
   if (last_listed >= data.size()) {
     throw Error("the archive is cut short: its symbol table lists a member past its end");
-  }
-}
-
-/// Each file once: an archive within a thin one is listed again for each of its own members.
-void read_thin_archive(const Member& archive, Sink& sink) {
-  if (archive.disk_path.empty() || archive.depth != 0) {
-    throw ReadError("unsupported", "a thin archive only names its members, so it has to be read "
-                                   "from the folder where it was made");
-  }
-  std::set<os::FileId> seen;
-  for (ThinMember& thin : thin_members(archive.data, archive.disk_path)) {
-    Member member = archive.child(thin.name);
-    const os::FileStatus status = os::status_of(thin.path);
-    if (!status.error && !status.is_regular()) {
-      sink.diagnose(Severity::error, "unreadable", member.name, "not a regular file");
-    } else if (status.error || seen.insert(status.id).second) {
-      member.disk_path = std::move(thin.path);
-      sink.scan(std::move(member), status.size);
-    }
   }
 }
 
@@ -146,25 +118,37 @@ bool is_thin_archive(const Blob& data) {
   return data.peek(0, thin_magic.size(), buffer).starts_with(thin_magic);
 }
 
-std::vector<ThinMember> thin_members(const Blob& data, const std::string& path) {
+// An archive within a thin one is listed again for each of its own members, so `seen` matters even
+// for one archive.
+void for_each_thin_member(const Member& archive, std::set<os::FileId>& seen, Sink& sink,
+                          const std::function<void(DiskFile)>& visit) {
   // Names are relative to the archive itself, not to a link to it.
-  const std::string real = os::real_path(path);
-  const std::string folder = os::folder_of(real.empty() ? path : real);
-  std::vector<ThinMember> members;
-  for_each_member(data, [&](std::string_view name, const Blob& /*contents*/) {
-    members.push_back({std::string(name), os::path_in(folder, name)});
+  const std::string folder = os::folder_of(resolved(archive.disk_path));
+  for_each_member(archive.data, [&](const std::string& name, const Blob& /*none*/) {
+    const std::string path = os::path_in(folder, name);
+    const os::FileStatus status = os::status_of(path);
+    if (!status.error && !status.is_regular()) {
+      sink.diagnose(Severity::error, "unreadable", archive.name + '!' + name, "not a regular file");
+    } else if (status.error || seen.insert(status.id).second) {
+      visit({archive.name + '!' + name, path, status.size});
+    }
   });
-  return members;
 }
 
 void read_archive(const Member& archive, Sink& sink) {
-  if (is_thin_archive(archive.data)) {
-    read_thin_archive(archive, sink);
-    return;
+  if (!is_thin_archive(archive.data)) {
+    for_each_member(archive.data, [&](const std::string& name, Blob contents) {
+      sink.scan(archive.child(name, std::move(contents)));
+    });
+  } else if (archive.disk_path.empty() || archive.depth != 0) {
+    throw ReadError("unsupported", "a thin archive only names its members, so it has to be read "
+                                   "from the folder where it was made");
+  } else {
+    std::set<os::FileId> seen;
+    for_each_thin_member(archive, seen, sink, [&](const DiskFile& file) {
+      sink.scan({.name = file.name, .disk_path = file.path, .depth = 1}, file.size);
+    });
   }
-  for_each_member(archive.data, [&](std::string_view name, Blob contents) {
-    sink.scan(archive.child(name, std::move(contents)));
-  });
 }
 
 } // namespace warpfit::detail

@@ -4,6 +4,8 @@
 #include "io/stream.hpp"
 #include "read/after/after.hpp"
 
+#include <set>
+
 namespace warpfit::detail {
 
 /// Hands back every regular file under `path`, in the order of their names. A file that several
@@ -13,17 +15,17 @@ void read_folder(const std::string& path, Sink& sink);
 /// Static libraries: GNU, BSD, Microsoft and thin archives.
 bool is_archive(Bytes head);
 void read_archive(const Member& archive, Sink& sink);
-
-/// A file that a thin archive refers to.
-struct ThinMember {
-  std::string name; ///< As stored.
-  std::string path; ///< Where it is on disk.
-};
-
 bool is_thin_archive(const Blob& data);
 
-/// The members of the thin archive `data`, which is the file `path`.
-std::vector<ThinMember> thin_members(const Blob& data, const std::string& path);
+struct DiskFile {
+  std::string name; ///< What the user sees.
+  std::string path;
+  std::uint64_t size = 0;
+};
+
+/// Visits the files that a thin archive names, except those in `seen`, and adds them to that.
+void for_each_thin_member(const Member& archive, std::set<os::FileId>& seen, Sink& sink,
+                          const std::function<void(DiskFile)>& visit);
 
 /// Zip files, and so wheels.
 bool is_zip(Bytes head);
@@ -47,12 +49,23 @@ Blob hold_stream(Stream& input, std::optional<std::uint64_t> size, Sink& sink);
 /// The SHA-256 of all of `input`, of which `read` is first given as much as it wants.
 std::string digest_of(Stream& input, const std::function<void(Stream&)>& read);
 
+/// A stream whose bytes come from a function, which works as `read_some` does.
+class Relay final : public Stream {
+public:
+  using Source = std::function<std::size_t(std::span<std::byte>)>;
+
+  explicit Relay(Source source) : source_(std::move(source)) {}
+
+private:
+  std::size_t produce(std::span<std::byte> output) override { return source_(output); }
+
+  Source source_;
+};
+
 // What libarchive does for these.
 
-enum class Codec : std::uint8_t { gzip, xz, bzip2, zstd };
-
-/// For xz and bzip2. The result refers to `input` and `expansion`.
-std::unique_ptr<Stream> decoded_stream(Codec codec, Stream& input, Expansion& expansion);
+/// The result refers to `input` and `expansion`.
+std::unique_ptr<Stream> xz_or_bzip2_stream(Stream& input, Expansion& expansion);
 
 struct TarEntry : TarListing::Entry {
   std::uint64_t size = 0;

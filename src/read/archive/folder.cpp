@@ -1,43 +1,32 @@
 // Links are followed only after everything real has been listed, so `libfoo.so.1.2` is named
 // rather than `libfoo.so`. The members of a thin archive are links too.
 #include "io/files.hpp"
-#include "os/file.hpp"
 #include "read/archive/archive.hpp"
 
 #include <algorithm>
 #include <deque>
-#include <set>
-#include <system_error>
 
 namespace warpfit::detail {
 namespace {
-
-struct File {
-  std::string name;
-  std::string path;
-  std::uint64_t size = 0;
-};
 
 class Walk {
 public:
   explicit Walk(Sink& sink) : sink_(&sink) {}
 
-  std::vector<File> files_under(const std::string& root) {
-    folders_.push_back(root);
-    is_new(os::status_of(root));
+  std::vector<DiskFile> files_under(const std::string& root) {
+    add(root, os::status_of(root));
     while (!folders_.empty() || !links_.empty()) {
-      if (!folders_.empty()) {
-        list(folders_.front());
-        folders_.pop_front();
-      } else {
-        follow(links_.front());
-        links_.pop_front();
-      }
+      std::deque<std::string>& next = folders_.empty() ? links_ : folders_;
+      folders_.empty() ? follow(next.front()) : list(next.front());
+      next.pop_front();
     }
-    for (const File& archive : thin_archives_) {
-      sink_->attempt(archive.name, [&] { add_members(archive); });
+    for (const DiskFile& thin : thin_archives_) {
+      sink_->attempt(thin.name, [&] {
+        for_each_thin_member({Blob::open(thin.path), thin.name, thin.path}, seen_, *sink_,
+                             [&](DiskFile file) { files_.push_back(std::move(file)); });
+      });
     }
-    std::ranges::sort(files_, {}, &File::name);
+    std::ranges::sort(files_, {}, &DiskFile::name);
     return std::move(files_);
   }
 
@@ -97,38 +86,25 @@ private:
     }
   }
 
-  void add_members(const File& archive) {
-    for (ThinMember& member : thin_members(Blob::open(archive.path), archive.path)) {
-      const std::string name = archive.name + '!' + member.name;
-      if (const os::FileStatus status = os::status_of(member.path); status.error) {
-        unreadable(name, "cannot open", status.error);
-      } else if (status.is_regular() && is_new(status)) {
-        files_.push_back({name, std::move(member.path), status.size});
-      }
-    }
-  }
-
   Sink* sink_;
   std::set<os::FileId> seen_;
   std::deque<std::string> folders_;
   std::deque<std::string> links_;
-  std::vector<File> thin_archives_;
-  std::vector<File> files_;
+  std::vector<DiskFile> thin_archives_;
+  std::vector<DiskFile> files_;
 };
 
 } // namespace
 
 void read_folder(const std::string& path, Sink& sink) {
-  std::vector<File> files = Walk(sink).files_under(path);
-  std::vector<std::string_view> below;
-  below.reserve(files.size());
-  for (const File& file : files) {
-    below.push_back(std::string_view(file.name).substr(path.size()));
-  }
+  std::vector<DiskFile> files = Walk(sink).files_under(path);
+  std::vector<std::string_view> below(files.size());
+  std::ranges::transform(files, below.begin(), [&](const DiskFile& file) {
+    return std::string_view(file.name).substr(path.size());
+  });
   const std::vector<bool> unread = find_intermediates(below, path, sink);
   for (std::size_t index = 0; index < files.size(); ++index) {
-    if (!unread[index]) {
-      File& file = files[index];
+    if (DiskFile& file = files[index]; !unread[index]) {
       sink.scan({.name = std::move(file.name), .disk_path = std::move(file.path)}, file.size);
     }
   }

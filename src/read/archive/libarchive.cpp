@@ -1,21 +1,23 @@
 // What libarchive does for us: tar's dialects, and the xz and bzip2 file formats. It is given
 // streams and asked for streams, so it never sees the disk. In a build without it, both functions
 // throw a `ReadError` that says so.
-#include "read/archive/archive.hpp"
-
-#ifdef WARPFIT_HAVE_LIBARCHIVE
-
 #include "os/process.hpp"
+#include "read/archive/archive.hpp"
 #include "support/limits.hpp"
 
+#ifdef WARPFIT_HAVE_LIBARCHIVE
 #include <archive.h>
 #include <archive_entry.h>
+#endif
 
 #include <algorithm>
 #include <exception>
 #include <new>
 
 namespace warpfit::detail {
+
+#ifdef WARPFIT_HAVE_LIBARCHIVE
+
 namespace {
 
 constexpr std::uint64_t tar_block = 512;
@@ -37,13 +39,6 @@ public:
   void open() {
     check(archive_read_open2(get(), this, nullptr, fetch, seekable_ != nullptr ? pass : nullptr,
                              nullptr));
-  }
-
-  std::size_t read(std::span<std::byte> output) {
-    const std::size_t most = std::min<std::size_t>(output.size(), limits::mib);
-    const la_ssize_t count = archive_read_data(get(), output.data(), most);
-    check(count < 0 ? ARCHIVE_FATAL : ARCHIVE_OK);
-    return static_cast<std::size_t>(count);
   }
 
   /// Warnings are ignored: they are about names that the locale cannot show, which are still given.
@@ -89,25 +84,18 @@ private:
 };
 
 /// The data of the current entry. It counts towards `expansion`, if there is one.
-class EntryData final : public Stream {
-public:
-  EntryData(std::shared_ptr<Handle> handle, Expansion* expansion)
-      : handle_(std::move(handle)), expansion_(expansion) {}
-
-private:
-  std::size_t produce(std::span<std::byte> output) override {
-    const std::size_t count = ended_ ? 0 : handle_->read(output);
-    ended_ = count == 0;
-    if (expansion_ != nullptr) {
-      expansion_->add_expanded(count);
+Relay::Source entry_data(const std::shared_ptr<Handle>& handle, Expansion* expansion, bool ended) {
+  return [handle, expansion, ended](std::span<std::byte> output) mutable {
+    const std::size_t most = std::min<std::size_t>(output.size(), limits::mib);
+    const la_ssize_t count = ended ? 0 : archive_read_data(handle->get(), output.data(), most);
+    handle->check(count < 0 ? ARCHIVE_FATAL : ARCHIVE_OK);
+    ended = count == 0;
+    if (expansion != nullptr) {
+      expansion->add_expanded(static_cast<std::uint64_t>(count));
     }
-    return count;
-  }
-
-  std::shared_ptr<Handle> handle_;
-  Expansion* expansion_;
-  bool ended_ = false;
-};
+    return static_cast<std::size_t>(count);
+  };
+}
 
 /// A name as it is stored. But on Windows, libarchive keeps a pax name whole only as UTF-16.
 std::string entry_name(archive* tar, archive_entry* entry, const char* (*stored)(archive_entry*),
@@ -133,29 +121,26 @@ TarEntry::Kind kind_of_entry(archive_entry* entry) {
 
 } // namespace
 
-std::unique_ptr<Stream> decoded_stream(Codec codec, Stream& input, Expansion& expansion) {
-  const auto open = [&](const char* what, int (*support)(archive*)) {
-    auto handle = std::make_shared<Handle>(input, nullptr, what);
-    // A libarchive that was built without a codec warns that it would run a program instead.
-    if (support(handle->get()) != ARCHIVE_OK) {
-      throw ReadError("unsupported", std::string("this libarchive does not read ") + what);
-    }
-    archive_read_support_format_raw(handle->get());
-    archive_read_support_format_empty(handle->get());
-    handle->open();
-    // It undoes its codec as often as it finds it, and counts the input as one more filter.
-    if (archive_filter_count(handle->get()) - 1 > limits::nesting) {
-      throw_over_limit("archives are nested more than " + std::to_string(limits::nesting) +
-                       " deep");
-    }
-    archive_entry* entry = nullptr;
-    const int status = archive_read_next_header(handle->get(), &entry);
-    handle->check(status);
-    return status == ARCHIVE_EOF ? std::unique_ptr<Stream>(std::make_unique<BlobStream>(Blob()))
-                                 : std::make_unique<EntryData>(std::move(handle), &expansion);
-  };
-  return codec == Codec::xz ? open("xz data", archive_read_support_filter_xz)
-                            : open("bzip2 data", archive_read_support_filter_bzip2);
+std::unique_ptr<Stream> xz_or_bzip2_stream(Stream& input, Expansion& expansion) {
+  const bool is_xz = !input.peek(3).starts_with("BZh");
+  const char* const what = is_xz ? "xz data" : "bzip2 data";
+  const auto support = is_xz ? archive_read_support_filter_xz : archive_read_support_filter_bzip2;
+  const auto handle = std::make_shared<Handle>(input, nullptr, what);
+  // A libarchive that was built without a codec warns that it would run a program instead.
+  if (support(handle->get()) != ARCHIVE_OK) {
+    throw ReadError("unsupported", std::string("this libarchive does not read ") + what);
+  }
+  archive_read_support_format_raw(handle->get());
+  archive_read_support_format_empty(handle->get());
+  handle->open();
+  // It undoes its codec as often as it finds it, and counts the input as one more filter.
+  if (archive_filter_count(handle->get()) - 1 > limits::nesting) {
+    throw_over_limit("archives are nested more than " + std::to_string(limits::nesting) + " deep");
+  }
+  archive_entry* entry = nullptr;
+  const int status = archive_read_next_header(handle->get(), &entry);
+  handle->check(status);
+  return std::make_unique<Relay>(entry_data(handle, &expansion, status == ARCHIVE_EOF));
 }
 
 void for_each_tar_entry(Stream& input, BlobStream* seekable, Expansion& expansion,
@@ -181,7 +166,7 @@ void for_each_tar_entry(Stream& input, BlobStream* seekable, Expansion& expansio
       lost(start);
     } else if (status != ARCHIVE_RETRY && status != ARCHIVE_EOF) {
       const bool sparse = archive_entry_sparse_count(entry) != 0;
-      EntryData contents(tar, sparse ? &expansion : nullptr);
+      Relay contents(entry_data(tar, sparse ? &expansion : nullptr, false));
       const auto name = [&](auto stored, auto wide) {
         return entry_name(tar->get(), entry, stored, wide);
       };
@@ -199,32 +184,21 @@ void for_each_tar_entry(Stream& input, BlobStream* seekable, Expansion& expansio
   }
 }
 
-} // namespace warpfit::detail
-
 #else
 
-namespace warpfit::detail {
-namespace {
+constexpr const char* lacks_libarchive = " takes libarchive, which this build of warpfit leaves "
+                                         "out; unpack it first, or use the warpfit command";
 
-[[noreturn]] void throw_no_libarchive(const std::string& what) {
-  throw ReadError("unsupported", "not read: " + what +
-                                     " takes libarchive, which this build of warpfit leaves out; "
-                                     "unpack it first, or use the warpfit command");
-}
-
-} // namespace
-
-std::unique_ptr<Stream> decoded_stream(Codec /*codec*/, Stream& /*input*/,
-                                       Expansion& /*expansion*/) {
-  throw_no_libarchive("an xz or bzip2 file");
+std::unique_ptr<Stream> xz_or_bzip2_stream(Stream& /*input*/, Expansion& /*expansion*/) {
+  throw ReadError("unsupported", std::string("not read: an xz or bzip2 file") + lacks_libarchive);
 }
 
 void for_each_tar_entry(Stream& /*input*/, BlobStream* /*seekable*/, Expansion& /*expansion*/,
                         const std::function<void(TarEntry&)>& /*visit*/,
                         const std::function<void(std::uint64_t)>& /*lost*/) {
-  throw_no_libarchive("a tar archive");
+  throw ReadError("unsupported", std::string("not read: a tar archive") + lacks_libarchive);
 }
 
-} // namespace warpfit::detail
-
 #endif
+
+} // namespace warpfit::detail

@@ -2,10 +2,11 @@
 // tar archive is read on as it passes, what may hold GPU code is held in memory, and the rest is
 // let go.
 #include "io/codecs.hpp"
+#include "os/digest.hpp"
 #include "read/archive/archive.hpp"
 #include "support/limits.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -15,21 +16,20 @@ namespace {
 /// Text is searched for the words of a log this much at a time.
 constexpr std::uint64_t text_window = 8 * limits::mib;
 
-std::optional<Codec> codec_of(Bytes head) {
-  using namespace std::string_view_literals;
+using Decoder = std::unique_ptr<Stream> (*)(Stream&, Expansion&);
+
+/// Null unless `head` starts a compressed file.
+Decoder decoder_for(Bytes head) {
   if (head.starts_with("\x1f\x8b")) {
-    return Codec::gzip;
+    return [](Stream& input, Expansion& so_far) { return inflating_stream(input, so_far, true); };
   }
-  if (head.starts_with("\xfd\x37zXZ\0"sv)) {
-    return Codec::xz;
-  }
-  // After the block size comes the mark of a block, or of the end.
-  if (head.starts_with("BZh") && (head.has_at(4, "1AY&SY") || head.has_at(4, "\x17rE8P\x90"))) {
-    return Codec::bzip2;
+  // After bzip2's block size comes the mark of a block, or of the end.
+  if (head.starts_with({"\xfd\x37zXZ\0", 6}) ||
+      (head.starts_with("BZh") && (head.has_at(4, "1AY&SY") || head.has_at(4, "\x17rE8P\x90")))) {
+    return xz_or_bzip2_stream;
   }
   // pzstd starts with a frame that decoders skip.
-  const bool zstd = head.starts_with(zstd_magic) || head.starts_with("P*M\x18");
-  return zstd ? std::optional(Codec::zstd) : std::nullopt;
+  return head.starts_with(zstd_magic) || head.starts_with("P*M\x18") ? zstd_file_stream : nullptr;
 }
 
 /// PyTorch's and NumPy's zip files of weights, by the name of their first member.
@@ -72,37 +72,32 @@ std::optional<Blob> hold_text(Member member, Stream& input, std::optional<std::u
   }
 }
 
-bool is_held_whole(const Member& member, Bytes head, const Sink& sink) {
-  if (!member.named && is_zip_of_arrays(head)) {
-    return false;
+/// What is to be read later, or nothing if the member does not matter.
+std::optional<Blob> hold_if_wanted(const Member& member, Bytes head, Stream& input,
+                                   std::optional<std::uint64_t> size, Sink& sink) {
+  const bool is_read = is_code_or_container(head) || is_image_manifest(member.name, head) ||
+                       (sink.options().packages && is_package_metadata(member.name));
+  if (is_read && (member.named || !is_zip_of_arrays(head))) {
+    return hold_stream(input, size, sink);
   }
-  return is_code_or_container(head) || is_image_manifest(member.name, head) ||
-         (sink.options().packages && is_package_metadata(member.name));
-}
-
-/// A compressed file's content keeps the file's name, and counts as a level of nesting unless it is
-/// a tar archive.
-void read_decompressed(Member member, Codec codec, Stream& input, Expansion& expansion,
-                       Sink& sink) {
-  const std::unique_ptr<Stream> output = [&] {
-    switch (codec) {
-    case Codec::gzip: return inflating_stream(input, expansion, true);
-    case Codec::zstd: return zstd_file_stream(input, expansion);
-    default: return decoded_stream(codec, input, expansion);
-    }
-  }();
-  if (!is_tar(output->peek(format_head_bytes))) {
-    member.depth = member.child("").depth;
-  }
-  member.data = {};
-  member.disk_path.clear();
-  read_stream(std::move(member), *output, std::nullopt, expansion, sink);
-  output->drain();
+  return may_be_text(member, head) ? hold_text(member, input, size, sink) : std::nullopt;
 }
 
 } // namespace
 
-bool is_compressed(Bytes head) { return codec_of(head).has_value(); }
+bool is_compressed(Bytes head) { return decoder_for(head) != nullptr; }
+
+std::string digest_of(Stream& input, const std::function<void(Stream&)>& read) {
+  const os::Sha256 digest;
+  Relay passing([&](std::span<std::byte> output) {
+    const std::size_t count = input.read_some(output);
+    digest.add(output.first(count));
+    return count;
+  });
+  read(passing);
+  passing.drain();
+  return fmt::format("{:02x}", fmt::join(digest.finish(), ""));
+}
 
 void read_compressed_file(const Member& member, Sink& sink) {
   BlobStream input(member.data);
@@ -130,23 +125,18 @@ void read_stream(Member member, Stream& input, std::optional<std::uint64_t> size
     member.has_digest = true;
     const auto read = [&](Stream& from) { read_stream(member, from, size, expansion, sink); };
     sink.add(&InputResults::digests, {member.name, digest_of(input, read)});
-    return;
-  }
-  if (const std::optional<Codec> codec = codec_of(head)) {
-    read_decompressed(std::move(member), *codec, input, expansion, sink);
-    return;
-  }
-  if (is_tar(head)) {
+  } else if (const Decoder decode = decoder_for(head)) {
+    // The content keeps the file's name, and counts as a level of nesting unless it is a tar
+    // archive.
+    const std::unique_ptr<Stream> output = decode(input, expansion);
+    member.depth = is_tar(output->peek(format_head_bytes)) ? member.depth : member.child("").depth;
+    member.data = {};
+    member.disk_path.clear();
+    read_stream(std::move(member), *output, std::nullopt, expansion, sink);
+    output->drain();
+  } else if (is_tar(head)) {
     read_tar_stream(member, input, expansion, sink);
-    return;
-  }
-  std::optional<Blob> held;
-  if (is_held_whole(member, head, sink)) {
-    held = hold_stream(input, size, sink);
-  } else if (may_be_text(member, head)) {
-    held = hold_text(member, input, size, sink);
-  }
-  if (held) {
+  } else if (std::optional<Blob> held = hold_if_wanted(member, head, input, size, sink)) {
     member.data = std::move(*held);
     member.expansion = expansion.so_far();
     sink.scan(std::move(member));

@@ -29,49 +29,28 @@ std::string_view folder_part(std::string_view path) { return path.substr(0, path
 
 /// A bare binary may have metadata beside it, or be a stage of another file. Those can come before
 /// or after it, so it waits until the archive has moved on.
-class Neighbours {
-public:
-  /// Whether to `release` before `path`. That is put off while the folder stays the same.
-  [[nodiscard]] bool is_full_before(std::string_view path) const {
-    const bool moved = !paths_.empty() && folder_part(paths_.back()) != folder_part(path);
-    return bytes_ > (moved ? 1 : 2) * most_waiting;
-  }
-
-  void add_path(std::string path) { paths_.push_back(std::move(path)); }
-
-  void add_binary(Member member, std::uint64_t held_bytes) {
-    bytes_ += held_bytes;
-    waiting_.emplace_back(paths_.size() - 1, std::move(member));
-  }
-
-  void add_metadata(const std::string& path, Blob data, std::uint64_t held_bytes) {
-    bytes_ += held_bytes;
-    metadata_[path] = std::move(data);
-  }
-
-  void release(const std::string& archive, Sink& sink) {
-    const std::vector<std::string_view> paths(paths_.begin(), paths_.end());
-    const std::vector<bool> unread = find_intermediates(paths, archive, sink);
-    const auto siblings = std::make_shared<const SiblingLookup>(
-        [files = std::move(metadata_)](std::string_view path) {
-          const auto found = files.find(path);
-          return found != files.end() ? std::optional(found->second) : std::nullopt;
-        });
-    for (auto& [index, member] : waiting_) {
-      if (!unread[index]) {
-        member.siblings = siblings;
-        sink.scan(std::move(member));
-      }
-    }
-    *this = {};
-  }
-
-private:
-  std::vector<std::string> paths_;
-  std::vector<std::pair<std::size_t, Member>> waiting_;
-  std::map<std::string, Blob, std::less<>> metadata_;
-  std::uint64_t bytes_ = 0;
+struct Neighbours {
+  std::vector<std::string> paths;
+  std::vector<std::pair<std::size_t, Member>> binaries; ///< Each with the index of its path.
+  std::map<std::string, Blob, std::less<>> metadata;
+  std::uint64_t held_bytes = 0;
 };
+
+void release(Neighbours waiting, const std::string& archive, Sink& sink) {
+  const std::vector<std::string_view> paths(waiting.paths.begin(), waiting.paths.end());
+  const std::vector<bool> unread = find_intermediates(paths, archive, sink);
+  const auto siblings = std::make_shared<const SiblingLookup>(
+      [files = std::move(waiting.metadata)](std::string_view path) {
+        const auto found = files.find(path);
+        return found != files.end() ? std::optional(found->second) : std::nullopt;
+      });
+  for (auto& [index, member] : waiting.binaries) {
+    if (!unread[index]) {
+      member.siblings = siblings;
+      sink.scan(std::move(member));
+    }
+  }
+}
 
 class TarWalk {
 public:
@@ -98,7 +77,7 @@ public:
 
 private:
   void finish() {
-    neighbours_.release(archive_->name, *sink_);
+    release(std::move(waiting_), archive_->name, *sink_);
     sink_->add(&InputResults::listings, std::move(listing_));
   }
 
@@ -116,11 +95,14 @@ private:
   }
 
   void take_file(const TarEntry& entry) {
-    if (neighbours_.is_full_before(entry.path)) {
-      neighbours_.release(archive_->name, *sink_);
-    }
-    neighbours_.add_path(entry.path);
     const std::string_view path = entry.path;
+    // Twice as much may wait while the folder stays the same.
+    if (waiting_.held_bytes > 2 * most_waiting ||
+        (waiting_.held_bytes > most_waiting &&
+         folder_part(waiting_.paths.back()) != folder_part(path))) {
+      release(std::exchange(waiting_, {}), archive_->name, *sink_);
+    }
+    waiting_.paths.push_back(entry.path);
     const Member member = archive_->child(path);
     if (find_intermediates({&path, 1}, archive_->name, *sink_).front() || sink_->excludes(member)) {
       return;
@@ -150,19 +132,19 @@ private:
     } else if (waits || is_json) {
       member.data = hold_stream(*entry.contents, entry.size, *sink_);
       member.expansion = expansion_->so_far();
+      waiting_.held_bytes += entry.size;
     } else {
       read_stream(std::move(member), *entry.contents, entry.size, *expansion_, *sink_);
       return;
     }
-    const std::uint64_t held_bytes = in_place ? 0 : entry.size;
-    if (waits) {
-      neighbours_.add_binary(std::move(member), held_bytes);
-      return;
-    }
     if (is_json) {
-      neighbours_.add_metadata(entry.path, member.data, held_bytes);
+      waiting_.metadata[entry.path] = member.data;
     }
-    sink_->scan(std::move(member));
+    if (waits) {
+      waiting_.binaries.emplace_back(waiting_.paths.size() - 1, std::move(member));
+    } else {
+      sink_->scan(std::move(member));
+    }
   }
 
   const Member* archive_;
@@ -170,7 +152,7 @@ private:
   Expansion* expansion_;
   Sink* sink_;
   TarListing listing_;
-  Neighbours neighbours_;
+  Neighbours waiting_;
 };
 
 } // namespace

@@ -18,19 +18,22 @@
 #include "support/text.hpp"
 
 #include <algorithm>
+#include <map>
 #include <unordered_map>
 
 namespace warpfit::detail {
 namespace {
 
 struct ZipEntry {
-  std::string path;
-  std::uint16_t method = 0;
+  enum Method : std::uint16_t { stored = 0, deflate = 8, zstd = 93 };
+
   bool encrypted = false;
+  std::uint16_t method = stored;
   std::uint32_t checksum = 0; ///< The CRC-32 of the expanded bytes.
   std::uint64_t stored_bytes = 0;
   std::uint64_t expanded_bytes = 0;
   std::uint64_t header_offset = 0;
+  std::string path = {};
 };
 
 constexpr std::string_view local_magic = "PK\3\4";
@@ -52,30 +55,21 @@ constexpr std::uint64_t large_member_bytes = 16 * limits::mib;
 /// The end record's offset in `tail`. A comment can hold the magic too, so a record whose own
 /// comment ends the file is preferred to a later one.
 std::uint64_t find_end_record(Bytes tail) {
-  std::size_t fallback = std::string_view::npos;
-  std::string_view rest = tail.text();
-  for (std::size_t at = rest.rfind(end_magic); at != std::string_view::npos;
-       at = rest.rfind(end_magic)) {
-    if (tail.has(at, end_bytes)) {
-      if (at + end_bytes + tail.u16(at + 20) == tail.size()) {
-        return at;
-      }
-      fallback = fallback == std::string_view::npos ? at : fallback;
-    }
-    rest = rest.substr(0, at);
+  std::optional<std::uint64_t> last;
+  std::optional<std::uint64_t> last_exact;
+  for (std::size_t at = tail.text().find(end_magic); tail.has(at, end_bytes);
+       at = tail.text().find(end_magic, at + 1)) {
+    last = at;
+    last_exact = at + end_bytes + tail.u16(at + 20) == tail.size() ? last : last_exact;
   }
-  if (fallback == std::string_view::npos) {
+  if (!last) {
     throw Error("the zip file has no directory at its end; the download may have been cut short");
   }
-  return fallback;
+  return last_exact.value_or(*last);
 }
 
-struct Directory {
-  Blob data;
-  std::uint16_t count = 0; ///< Its low bits alone: some writers let it wrap.
-};
-
-Directory find_directory(const Blob& zip) {
+/// The directory, and the low bits of its number of members: some writers let that wrap.
+std::pair<Blob, std::uint16_t> find_directory(const Blob& zip) {
   Buffer buffer;
   const std::uint64_t length = std::min(zip.size(), locator_bytes + end_bytes + longest_comment);
   const Bytes tail = zip.read(zip.size() - length, length, buffer, "the end of the zip file");
@@ -122,13 +116,12 @@ ZipEntry read_entry(BlobWindow& directory, std::uint64_t& offset) {
   if (!header.starts_with(entry_magic)) {
     throw Error("the zip directory is damaged " + std::to_string(offset) + " bytes in");
   }
-  ZipEntry entry;
-  entry.encrypted = (header.u16(8) & 1U) != 0;
-  entry.method = header.u16(10);
-  entry.checksum = header.u32(16);
-  entry.stored_bytes = header.u32(20);
-  entry.expanded_bytes = header.u32(24);
-  entry.header_offset = header.u32(42);
+  ZipEntry entry{.encrypted = (header.u16(8) & 1U) != 0,
+                 .method = header.u16(10),
+                 .checksum = header.u32(16),
+                 .stored_bytes = header.u32(20),
+                 .expanded_bytes = header.u32(24),
+                 .header_offset = header.u32(42)};
   const std::uint64_t name_bytes = header.u16(28);
   if (name_bytes > limits::path_bytes) {
     throw_over_limit("a member's path is over " + std::to_string(limits::path_bytes) +
@@ -181,31 +174,18 @@ Blob stored_data(const Blob& zip, const ZipEntry& entry) {
                    entry.stored_bytes, "the member");
 }
 
-constexpr std::uint16_t stored_method = 0;
-constexpr std::uint16_t deflate_method = 8;
-constexpr std::uint16_t zstd_method = 93;
-
-std::string method_name(std::uint16_t method) {
-  switch (method) {
-  case 9: return "Deflate64";
-  case 12: return "bzip2";
-  case 14: return "LZMA";
-  case 95: return "xz";
-  case 98: return "PPMd";
-  default: return "method " + std::to_string(method);
-  }
-}
-
 void check_supported(const ZipEntry& entry) {
+  const std::string remedy = "; unpack the zip file and name the folder";
   if (entry.encrypted) {
-    throw ReadError("encrypted",
-                    "the member is encrypted; unpack the zip file and name the folder");
+    throw ReadError("encrypted", "the member is encrypted" + remedy);
   }
-  if (entry.method != stored_method && entry.method != deflate_method &&
-      entry.method != zstd_method) {
-    throw ReadError("unsupported", "the member is compressed with " + method_name(entry.method) +
-                                       ", which is not supported; unpack the zip file and name "
-                                       "the folder");
+  const int method = entry.method;
+  if (method != ZipEntry::stored && method != ZipEntry::deflate && method != ZipEntry::zstd) {
+    std::map<int, std::string> names = {
+        {9, "Deflate64"}, {12, "bzip2"}, {14, "LZMA"}, {95, "xz"}, {98, "PPMd"}};
+    names.try_emplace(method, "method " + std::to_string(method));
+    throw ReadError("unsupported", "the member is compressed with " + names[method] +
+                                       ", which is not supported" + remedy);
   }
 }
 
@@ -220,9 +200,9 @@ void check_sum(const ZipEntry& entry, std::uint32_t actual) {
 Blob contents_of(const Blob& zip, const ZipEntry& entry) {
   Blob data = stored_data(zip, entry);
   Buffer stored;
-  if (entry.method != stored_method) {
+  if (entry.method != ZipEntry::stored) {
     Buffer expanded;
-    const auto decompress = entry.method == zstd_method ? decompress_zstd : decompress_deflate;
+    const auto decompress = entry.method == ZipEntry::zstd ? decompress_zstd : decompress_deflate;
     decompress(data.read_all(stored), expanded.reset(entry.expanded_bytes));
     data = Blob::own(std::move(expanded));
   }
@@ -301,25 +281,24 @@ struct Zip {
   std::unordered_map<std::string_view, const ZipEntry*> by_path;
 };
 
-void hand_back(const std::shared_ptr<const Zip>& zip, const ZipEntry& entry, Member member,
-               Sink& sink) {
+void defer_member(const std::shared_ptr<const Zip>& zip, const ZipEntry& entry,
+                  const Member& member, Sink& sink) {
   check_supported(entry);
-  const bool packed = entry.method != stored_method;
+  const bool packed = entry.method != ZipEntry::stored;
   const std::uint64_t size = packed ? entry.expanded_bytes : entry.stored_bytes;
   const double expansion =
       packed ? member.check_member_expansion(entry.stored_bytes, size) : member.expansion;
-  if (entry.method == deflate_method && size >= large_member_bytes) {
-    sink.defer(member.name, size, [zip, &entry, member](Sink& later) {
+  const bool is_streamed = entry.method == ZipEntry::deflate && size >= large_member_bytes;
+  auto task = [zip, &entry, member = member, expansion, is_streamed](Sink& later) mutable {
+    if (is_streamed) {
       read_large_member(zip->data, entry, member, later);
-    });
-    return;
-  }
-  member.expansion = expansion;
-  auto task = [zip, &entry, member](Sink& later) mutable {
-    member.data = contents_of(zip->data, entry);
-    read_member(member, later);
+    } else {
+      member.expansion = expansion;
+      member.data = contents_of(zip->data, entry);
+      read_member(member, later);
+    }
   };
-  sink.defer(member.name, size, std::move(task), packed ? size : 0);
+  sink.defer(member.name, size, std::move(task), packed && !is_streamed ? size : 0);
 }
 
 } // namespace
@@ -330,17 +309,15 @@ void read_zip(const Member& archive, Sink& sink) {
   const auto zip = std::make_shared<const Zip>(archive.data);
   const auto siblings = std::make_shared<const SiblingLookup>(
       [zip](std::string_view path) { return zip->small_member(path); });
-  std::vector<std::string_view> paths;
-  for (const ZipEntry& entry : zip->entries) {
-    paths.emplace_back(entry.path);
-  }
+  std::vector<std::string_view> paths(zip->entries.size());
+  std::ranges::transform(zip->entries, paths.begin(), &ZipEntry::path);
   const std::vector<bool> unread = find_intermediates(paths, archive.name, sink);
   for (std::size_t index = 0; index < paths.size(); ++index) {
     if (!unread[index]) {
       Member member = archive.child(paths[index]);
       member.siblings = siblings;
       if (!sink.excludes(member)) {
-        sink.attempt(member.name, [&] { hand_back(zip, zip->entries[index], member, sink); });
+        sink.attempt(member.name, [&] { defer_member(zip, zip->entries[index], member, sink); });
       }
     }
   }
