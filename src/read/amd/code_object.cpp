@@ -8,6 +8,8 @@
 
 #include <warpfit/model/amd_architecture.hpp>
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <unordered_map>
 
@@ -30,33 +32,20 @@ constexpr int bits(std::uint32_t word, unsigned first, unsigned count) {
   return static_cast<int>((word >> first) & ((1U << count) - 1));
 }
 
-int version_of(const ElfHeader& header) { return header.abi_version + 2; }
+constexpr int version_of(std::uint8_t abi_version) { return abi_version + 2; }
 
-amd::Architecture architecture_of(const ElfHeader& header) {
-  return amd::architecture_of_machine(bits(header.flags, 0, 8));
-}
-
-/// Version 3 has one bit per feature, so "off" and "not supported" look alike.
-std::string version_3_features(std::uint32_t flags, const amd::Architecture& arch) {
+/// Each feature has two bits: not supported, either, off, on. Version 3 has one, so there the
+/// processor says whether it is supported.
+std::string features_of(int version, std::uint32_t flags, const amd::Architecture& arch) {
+  const auto feature = [&](const char* label, unsigned first_bit, bool has_it, unsigned old_bit) {
+    const int old_setting = has_it ? 2 + bits(flags, old_bit, 1) : 0;
+    const int setting = version > first_version ? bits(flags, first_bit, 2) : old_setting;
+    return setting < 2 ? std::string() : std::string(label) + (setting == 2 ? '-' : '+');
+  };
   const std::string_view name = arch.name;
   const bool has_ecc = name == "gfx906" || arch.agprs != amd::Agprs::none;
   const bool has_xnack = name == "gfx810" || name.starts_with("gfx9") || name.starts_with("gfx101");
-  std::string features;
-  if (has_ecc) {
-    features += bits(flags, 9, 1) != 0 ? ":sramecc+" : ":sramecc-";
-  }
-  if (has_xnack) {
-    features += bits(flags, 8, 1) != 0 ? ":xnack+" : ":xnack-";
-  }
-  return features;
-}
-
-/// From version 4 each feature has two bits: not supported, either, off, on.
-std::string features_of(std::uint32_t flags) {
-  const auto feature = [](const std::string& name, int setting) {
-    return setting < 2 ? std::string() : name + (setting == 2 ? '-' : '+');
-  };
-  return feature(":sramecc", bits(flags, 10, 2)) + feature(":xnack", bits(flags, 8, 2));
+  return feature(":sramecc", 10, has_ecc, 9) + feature(":xnack", 8, has_xnack, 8);
 }
 
 void check_supported(const ElfHeader& header) {
@@ -64,17 +53,19 @@ void check_supported(const ElfHeader& header) {
     throw Error("damaged: it is not an AMD code object");
   }
   if (header.os_abi != hsa_os_abi) {
-    throw ReadError("unsupported", "AMD code for a runtime other than ROCm's (ELF OS ABI " +
-                                       std::to_string(header.os_abi) +
-                                       "), such as a graphics shader, is not read");
+    throw ReadError("unsupported", fmt::format("AMD code for a runtime other than ROCm's (ELF OS "
+                                               "ABI {}), such as a graphics shader, is not read",
+                                               header.os_abi));
   }
-  if (version_of(header) < first_version || version_of(header) > last_version) {
-    throw ReadError("unsupported", "AMD code object version " + std::to_string(version_of(header)) +
+  if (const int version = version_of(header.abi_version);
+      version < first_version || version > last_version) {
+    throw ReadError("unsupported", "AMD code object version " + std::to_string(version) +
                                        " is not read; versions 3 to 6 are");
   }
 }
 
 AmdMetadata read_metadata(const ElfFile& file, Buffer& scratch) {
+  check_supported(file.header());
   AmdMetadata metadata;
   std::uint64_t total = 0;
   for (const ElfSection& section : file.sections()) {
@@ -92,42 +83,21 @@ AmdMetadata read_metadata(const ElfFile& file, Buffer& scratch) {
   return metadata;
 }
 
-/// A code object's functions and objects, by name.
-class SymbolIndex {
-public:
-  /// The loader's table is much the smaller one, and stripping keeps it.
-  explicit SymbolIndex(const ElfFile& file)
-      : symbols_(file, file.symbol_table(elf::section_dynsym)) {
-    by_name_.reserve(static_cast<std::size_t>(symbols_.size()));
-    std::uint64_t name_bytes = 0;
-    for (std::uint64_t index = 0; index < symbols_.size(); ++index) {
-      const ElfSymbol symbol = symbols_.at(index);
-      if (symbol.section == 0) {
-        continue;
-      }
-      const std::string_view name = symbols_.name(symbol);
-      name_bytes += name.size();
-      if (name_bytes / name_sharing > file.data().size()) {
-        throw Error("damaged ELF file: its symbols' names overlap");
-      }
-      by_name_.emplace(name, symbol);
+using SymbolsByName = std::unordered_map<std::string_view, ElfSymbol>;
+
+SymbolsByName defined_symbols(const ElfFile& file, const ElfSymbols& symbols) {
+  SymbolsByName by_name(static_cast<std::size_t>(symbols.size()));
+  std::uint64_t name_bytes = 0;
+  for (std::uint64_t index = 0; index < symbols.size(); ++index) {
+    if (const ElfSymbol symbol = symbols.at(index); symbol.section != 0) {
+      name_bytes += by_name.emplace(symbols.name(symbol), symbol).first->first.size();
+    }
+    if (name_bytes / name_sharing > file.data().size()) {
+      throw Error("damaged ELF file: its symbols' names overlap");
     }
   }
-
-  [[nodiscard]] const ElfSymbol* find(std::string_view name) const {
-    const auto found = by_name_.find(name);
-    return found != by_name_.end() ? &found->second : nullptr;
-  }
-
-  [[nodiscard]] bool has_descriptors() const {
-    return std::ranges::any_of(
-        by_name_, [](const auto& entry) { return entry.first.ends_with(descriptor_suffix); });
-  }
-
-private:
-  ElfSymbols symbols_;
-  std::unordered_map<std::string_view, ElfSymbol> by_name_;
-};
+  return by_name;
+}
 
 /// Sections of an unlinked file have address 0, so one formula serves both kinds.
 Bytes read_descriptor(const ElfFile& file, const ElfSymbol& symbol, BlobWindow& window) {
@@ -161,57 +131,18 @@ void apply_descriptor(Bytes descriptor, const amd::Architecture& arch, Kernel& k
   }
 }
 
-bool splits_workgroups(Bytes descriptor, const amd::Architecture& arch) {
-  return arch.agprs == amd::Agprs::unified && bits(descriptor.u32(44), 16, 1) != 0;
-}
-
-const ElfSymbol* code_of(std::string_view descriptor, const SymbolIndex& symbols) {
-  const ElfSymbol* code = symbols.find(descriptor.substr(0, descriptor.rfind(descriptor_suffix)));
-  return code != nullptr && code->type == elf::symbol_function ? code : nullptr;
-}
-
-void add_source_lines(const ElfFile& elf, const SymbolIndex& symbols, AmdMetadata& metadata,
-                      const std::string& file, Sink& sink) {
-  const bool linked = elf.header().type != elf::type_relocatable;
-  with_line_table(elf, file, metadata.kernels, sink, [&](const LineTable& lines) {
-    for (std::size_t index = 0; index < metadata.kernels.size(); ++index) {
-      if (const ElfSymbol* code = code_of(metadata.symbols[index], symbols)) {
-        lines.locate({linked ? 0 : code->section, code->value}, metadata.kernels[index]);
-      }
-    }
-  });
-}
-
-/// Older and newer processors than the model knows are named in the note.
-std::string target_of(const Blob& code_object, Buffer& scratch) {
-  std::string target = amd_target_in_header(code_object.peek(0, header_bytes, scratch));
-  if (!target.empty()) {
-    return target;
-  }
-  const ElfFile file(code_object);
-  check_supported(file.header());
-  target = amd_target_in_name(read_metadata(file, scratch).target);
-  return target.empty() ? "gfx-machine-" + std::to_string(bits(file.header().flags, 0, 8)) : target;
-}
-
 } // namespace
 
 bool is_amd_code_object(Bytes head) { return elf_machine(head) == elf::machine_amdgpu; }
 
 std::string amd_target_in_header(Bytes head) {
-  constexpr std::uint64_t abi_version_offset = 8;
-  constexpr std::uint64_t flags_offset = 48;
   if (!is_amd_code_object(head) || head.size() < header_bytes) {
     return {};
   }
-  const ElfHeader header{.abi_version = head.u8(abi_version_offset),
-                         .flags = head.u32(flags_offset)};
-  const amd::Architecture arch = architecture_of(header);
-  if (!arch.known()) {
-    return {};
-  }
-  return arch.name + (version_of(header) <= first_version ? version_3_features(header.flags, arch)
-                                                          : features_of(header.flags));
+  const int version = version_of(head.u8(8));
+  const std::uint32_t flags = head.u32(48);
+  const amd::Architecture arch = amd::architecture_of_machine(bits(flags, 0, 8));
+  return arch.known() ? arch.name + features_of(version, flags, arch) : "";
 }
 
 std::string amd_target_in_name(std::string_view name) {
@@ -227,33 +158,48 @@ std::string amd_target_in_name(std::string_view name) {
 
 std::vector<Kernel> amd_kernels(const Blob& code_object, const std::string& file, Sink& sink) {
   const ElfFile elf(code_object);
-  check_supported(elf.header());
   AmdMetadata metadata = read_metadata(elf, sink.stored_buffer());
-  const SymbolIndex symbols(elf);
-  if (metadata.notes == 0 && (elf.sections().empty() || symbols.has_descriptors())) {
+  // The loader's table is much the smaller one, and stripping keeps it.
+  const ElfSymbols table(elf, elf.symbol_table(elf::section_dynsym));
+  const SymbolsByName symbols = defined_symbols(elf, table);
+  const auto is_descriptor = [](const auto& entry) {
+    return entry.first.ends_with(descriptor_suffix);
+  };
+  if (metadata.notes == 0 &&
+      (elf.sections().empty() || std::ranges::any_of(symbols, is_descriptor))) {
     throw Error("the code object has no metadata note, which lists its kernels");
   }
 
-  const amd::Architecture arch = architecture_of(elf.header());
+  const amd::Architecture arch = amd::architecture_of_machine(bits(elf.header().flags, 0, 8));
+  const bool linked = elf.header().type != elf::type_relocatable;
   BlobWindow window(code_object);
+  std::vector<std::pair<CodeAddress, Kernel*>> starts;
   std::size_t missing = 0;
   bool split = false;
   for (std::size_t index = 0; index < metadata.kernels.size(); ++index) {
     Kernel& kernel = metadata.kernels[index];
     const std::string_view name = metadata.symbols[index];
-    if (const ElfSymbol* symbol = symbols.find(name)) {
-      const Bytes descriptor = read_descriptor(elf, *symbol, window);
+    if (const auto symbol = symbols.find(name); symbol != symbols.end()) {
+      const Bytes descriptor = read_descriptor(elf, symbol->second, window);
       apply_descriptor(descriptor, arch, kernel);
-      split = split || splits_workgroups(descriptor, arch);
+      split |= arch.agprs == amd::Agprs::unified && bits(descriptor.u32(44), 16, 1) != 0;
     } else {
       ++missing;
     }
-    const ElfSymbol* code = code_of(name, symbols);
-    if (code != nullptr && code->size > 0 && code->size <= code_object.size()) {
-      kernel.code_bytes = static_cast<Count>(code->size);
+    const auto found = symbols.find(name.substr(0, name.rfind(descriptor_suffix)));
+    if (found != symbols.end() && found->second.type == elf::symbol_function) {
+      const ElfSymbol& code = found->second;
+      starts.emplace_back(CodeAddress{linked ? 0 : code.section, code.value}, &kernel);
+      if (code.size > 0 && code.size <= code_object.size()) {
+        kernel.code_bytes = static_cast<Count>(code.size);
+      }
     }
   }
-  add_source_lines(elf, symbols, metadata, file, sink);
+  with_line_table(elf, file, metadata.kernels, sink, [&](const LineTable& lines) {
+    for (const auto& [start, kernel] : starts) {
+      lines.locate(start, *kernel);
+    }
+  });
   if (missing > 0) {
     sink.diagnose(Severity::error, "damaged", file,
                   "kernels without a descriptor: " + std::to_string(missing) +
@@ -270,7 +216,15 @@ std::vector<Kernel> amd_kernels(const Blob& code_object, const std::string& file
 }
 
 void read_amd_code_object(const Member& member, Sink& sink) {
-  add_bare_code(member, Vendor::amd, {target_of(member.data, sink.stored_buffer())}, sink,
+  std::string target =
+      amd_target_in_header(member.data.peek(0, header_bytes, sink.stored_buffer()));
+  if (target.empty()) { // Older and newer processors than the model knows are named in the note.
+    const ElfFile file(member.data);
+    target = amd_target_in_name(read_metadata(file, sink.stored_buffer()).target);
+    target =
+        target.empty() ? fmt::format("gfx-machine-{}", bits(file.header().flags, 0, 8)) : target;
+  }
+  add_bare_code(member, Vendor::amd, {target}, sink,
                 [&] { return amd_kernels(member.data, member.name, sink); });
 }
 

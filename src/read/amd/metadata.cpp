@@ -167,23 +167,27 @@ void read_metadata_note(Bytes note, AmdMetadata& metadata) {
 }
 
 bool read_amd_assembly(std::string_view text, const Member& member, Sink& sink) {
-  std::string_view rest = text_after(text, ".amdgpu_metadata");
-  if (!contains(rest, "\namdhsa.kernels:")) {
-    return false;
+  constexpr std::string_view list = "\namdhsa.kernels:";
+  constexpr std::string_view end = ".end_amdgpu_metadata";
+  bool found = false;
+  // A bundle has one module for each target, and each module ends with its metadata.
+  for (; contains(text_after(text, ".amdgpu_metadata"), list); found = true) {
+    const bool is_whole = contains(text, end);
+    const std::string_view module = take_until(text, end);
+    const std::string target = amd_target_in_name(text_after(
+        module, contains(module, "amdhsa.target:") ? "amdhsa.target:" : ".amdgcn_target"));
+    if (!is_whole || target.empty()) {
+      throw Error("damaged: the assembly's metadata is cut short, or names no target");
+    }
+    add_bare_code(member, Vendor::amd, {target}, sink, [&] {
+      AmdMetadata metadata;
+      std::string_view kernels = text_after(module, list);
+      read_yaml_kernels(take_until(kernels, "\namdhsa."), metadata);
+      apply_directives(module, metadata);
+      return std::move(metadata.kernels);
+    });
   }
-  const std::string target = amd_target_in_name(
-      text_after(text, contains(rest, "amdhsa.target:") ? "amdhsa.target:" : ".amdgcn_target"));
-  if (!contains(rest, ".end_amdgpu_metadata") || target.empty()) {
-    throw Error("damaged: the assembly's metadata is cut short, or names no target");
-  }
-  add_bare_code(member, Vendor::amd, {target}, sink, [&] {
-    AmdMetadata metadata;
-    std::string_view kernels = text_after(rest, "\namdhsa.kernels:");
-    read_yaml_kernels(take_until(kernels, "\namdhsa."), metadata);
-    apply_directives(text, metadata);
-    return std::move(metadata.kernels);
-  });
-  return true;
+  return found;
 }
 
 } // namespace warpfit::detail

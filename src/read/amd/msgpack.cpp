@@ -2,134 +2,93 @@
 
 #include "support/limits.hpp"
 
-#include <array>
-
 namespace warpfit::detail {
-namespace {
 
-[[noreturn]] void throw_damaged(std::uint64_t offset, std::string_view cause) {
-  throw Error(("damaged MessagePack at byte " + std::to_string(offset) + ": ").append(cause));
-}
-
-} // namespace
-
-std::string_view MessagePack::string() {
-  const std::uint64_t length = expect(Type::string, "a string");
-  return bytes_.slice(offset_ - length, length).text();
-}
-
-void MessagePack::skip() {
-  std::array<std::uint64_t, limits::msgpack_nesting>
-      outer; // NOLINT(*-member-init): written before it is read
-  std::size_t depth = 0;
-  std::uint64_t left = 1;
-  while (left > 0 || depth > 0) {
-    if (left == 0) {
-      left = outer.at(--depth);
-      continue;
-    }
-    --left;
-    const Head head = next();
-    if (head.type == Type::array || head.type == Type::map) {
+void MessagePack::skip_values(std::uint64_t count, std::size_t depth) {
+  for (; count > 0; --count) {
+    const auto [type, value] = next();
+    if (type == Type::string || type == Type::other) {
+      take(value);
+    } else if (type != Type::number) {
       if (depth == limits::msgpack_nesting) {
-        throw_over_limit("MessagePack is nested more than " +
-                         std::to_string(limits::msgpack_nesting) + " deep");
+        throw_over_limit("MessagePack is nested more than " + std::to_string(depth) + " deep");
       }
-      outer.at(depth++) = left;
-      left = head.type == Type::map ? 2 * head.value : head.value;
+      skip_values(type == Type::map ? 2 * value : value, depth + 1);
     }
   }
 }
 
 std::uint64_t MessagePack::expect(Type type, std::string_view what) {
-  const std::uint64_t start = offset_;
   const Head head = next();
   if (head.type != type) {
-    throw_damaged(start, std::string("expected ").append(what));
+    fail("expected " + std::string(what));
+  }
+  if ((type == Type::array && !bytes_.has(offset_, head.value)) ||
+      (type == Type::map && !bytes_.has(offset_, 2 * head.value))) {
+    fail("it claims " + std::to_string(head.value) + " items, which pass the end");
   }
   return head.value;
 }
 
-MessagePack::Head MessagePack::next() {
-  if (offset_ == bytes_.size()) {
-    throw_damaged(offset_, "it ends early");
-  }
-  const std::uint8_t tag = bytes_.u8(offset_++);
+inline MessagePack::Head MessagePack::next() {
+  const unsigned tag = take(1).u8(0);
   if (tag < 0x80) {
     return {Type::number, tag};
   }
   if (tag < 0xa0) {
-    return container(tag < 0x90 ? Type::map : Type::array, tag & 0xfU);
+    return {tag < 0x90 ? Type::map : Type::array, tag & 0xfU};
   }
   if (tag < 0xc0) {
-    return payload(Type::string, tag & 0x1fU);
+    return {Type::string, tag & 0x1fU};
   }
   return tag < 0xe0 ? next_tagged(tag) : Head{Type::other, 0};
 }
 
 /// Tags 0xc0 to 0xdf come in runs, in which each field is twice as wide as the one before.
-MessagePack::Head MessagePack::next_tagged(std::uint8_t tag) {
-  const auto width = [tag](unsigned first_tag, unsigned first_width) {
-    return first_width << (tag - first_tag);
+MessagePack::Head MessagePack::next_tagged(unsigned tag) {
+  const auto field = [&](unsigned first_tag, unsigned first_width) {
+    std::uint64_t value = 0;
+    for (const std::byte byte : take(first_width << (tag - first_tag)).span()) {
+      value = (value << 8U) | static_cast<std::uint8_t>(byte);
+    }
+    return value;
   };
-  if (tag >= 0xde) {
-    return container(Type::map, big_endian(width(0xde, 2)));
-  }
   if (tag >= 0xdc) {
-    return container(Type::array, big_endian(width(0xdc, 2)));
+    return tag >= 0xde ? Head{Type::map, field(0xde, 2)} : Head{Type::array, field(0xdc, 2)};
   }
   if (tag >= 0xd9) {
-    return payload(Type::string, big_endian(width(0xd9, 1)));
+    return {Type::string, field(0xd9, 1)};
   }
   if (tag >= 0xd4) { // A fixed-size extension, after its type byte.
-    return payload(Type::other, 1 + width(0xd4, 1));
+    return {Type::other, 1 + (1U << (tag - 0xd4))};
   }
   if (tag >= 0xd0) { // A signed integer.
-    const std::uint64_t value = big_endian(width(0xd0, 1));
-    const bool negative = (value >> ((8 * width(0xd0, 1)) - 1)) != 0;
-    return {negative ? Type::other : Type::number, value};
+    const std::uint64_t value = field(0xd0, 1);
+    const bool negative = value >> ((8U << (tag - 0xd0)) - 1) != 0;
+    return negative ? Head{Type::other, 0} : Head{Type::number, value};
   }
-  if (tag >= 0xcc) {
-    return {Type::number, big_endian(width(0xcc, 1))};
+  if (tag >= 0xca) { // An unsigned integer, or floating point.
+    return tag >= 0xcc ? Head{Type::number, field(0xcc, 1)} : Head{Type::other, 4U << (tag - 0xca)};
   }
-  if (tag >= 0xca) { // Floating point.
-    return payload(Type::other, width(0xca, 4));
-  }
-  if (tag >= 0xc7) { // An extension.
-    return payload(Type::other, 1 + big_endian(width(0xc7, 1)));
-  }
-  if (tag >= 0xc4) { // Binary.
-    return payload(Type::other, big_endian(width(0xc4, 1)));
+  if (tag >= 0xc4) { // An extension with its type byte, or binary data.
+    return {Type::other, tag >= 0xc7 ? 1 + field(0xc7, 1) : field(0xc4, 1)};
   }
   if (tag == 0xc1) {
-    throw_damaged(offset_ - 1, "no value starts with 0xc1");
+    fail("no value starts with 0xc1");
   }
-  return tag == 0xc0 ? Head{Type::other, 0} : Head{Type::number, tag - 0xc2U}; // Nil, booleans.
+  return tag == 0xc0 ? Head{Type::other, 0} : Head{Type::number, tag - 0xc2}; // Nil, booleans.
 }
 
-std::uint64_t MessagePack::big_endian(unsigned width) {
-  payload(Type::other, width);
-  std::uint64_t value = 0;
-  for (std::uint64_t offset = offset_ - width; offset < offset_; ++offset) {
-    value = (value << 8U) | bytes_.u8(offset);
-  }
-  return value;
-}
-
-MessagePack::Head MessagePack::payload(Type type, std::uint64_t length) {
+Bytes MessagePack::take(std::uint64_t length) {
   if (!bytes_.has(offset_, length)) {
-    throw_damaged(offset_, "it ends early");
+    fail("it ends early");
   }
   offset_ += length;
-  return {type, length};
+  return bytes_.slice(offset_ - length, length);
 }
 
-MessagePack::Head MessagePack::container(Type type, std::uint64_t count) const {
-  if (!bytes_.has(offset_, type == Type::map ? 2 * count : count)) {
-    throw_damaged(offset_, "it claims " + std::to_string(count) + " items, and " +
-                               std::to_string(bytes_.size() - offset_) + " bytes are left");
-  }
-  return {type, count};
+void MessagePack::fail(std::string_view cause) const {
+  throw Error(("damaged MessagePack after " + std::to_string(offset_) + " bytes: ").append(cause));
 }
 
 } // namespace warpfit::detail

@@ -24,8 +24,6 @@ namespace warpfit::detail {
 namespace {
 
 constexpr std::string_view compressed_magic = "CCOB";
-constexpr std::uint16_t method_zlib = 0;
-constexpr std::uint16_t method_zstd = 1;
 constexpr std::uint64_t bundle_entry_bytes = 24;
 
 /// Reads the plain bundle that `data` starts with, and returns its length.
@@ -73,55 +71,51 @@ std::uint64_t read_plain(const Member& member, const Blob& data, Sink& sink,
 }
 
 struct Compressed {
-  std::uint16_t method = 0;
+  bool is_zlib = false;
   std::uint64_t header_bytes = 0;
   std::uint64_t expanded_bytes = 0;
-  Blob stream;
+  Blob stream = {};
 };
 
 /// Version 1 does not say where its stream ends, so only walking the stream can tell.
-std::uint64_t measure_stream(const Member& member, const Compressed& bundle) {
-  if (bundle.method == method_zstd) {
-    return zstd_frame_length(bundle.stream);
-  }
-  const std::uint64_t worst_case = bundle.expanded_bytes + (bundle.expanded_bytes / 8) + 1024;
-  member.check_code_expansion(std::min(bundle.stream.size(), worst_case), bundle.expanded_bytes);
-  Buffer stored;
-  Buffer expanded;
-  return decompress_zlib(bundle.stream.peek(0, worst_case, stored),
-                         expanded.reset(bundle.expanded_bytes));
+std::uint64_t zlib_stream_length(const Member& member, const Blob& data, std::uint64_t expanded) {
+  const std::uint64_t worst_case = expanded + (expanded / 8) + 1024;
+  member.check_code_expansion(std::min(data.size(), worst_case), expanded);
+  Buffer input;
+  Buffer output;
+  return decompress_zlib(data.peek(0, worst_case, input), output.reset(expanded));
 }
 
 Compressed parse_compressed(const Member& member, const Blob& data) {
+  constexpr std::string_view what = "the compressed bundle";
   Buffer buffer;
   const Bytes start = data.read(0, 8, buffer, "the compressed bundle's header");
-  const std::uint16_t version = start.u16(4);
-  Compressed bundle{.method = start.u16(6)};
-  if (version < 1 || version > 3 ||
-      (bundle.method != method_zlib && bundle.method != method_zstd)) {
-    throw ReadError("unsupported", "compressed bundles of version " + std::to_string(version) +
-                                       " and method " + std::to_string(bundle.method) +
-                                       " are not read; versions 1 to 3 with zlib or zstd are");
+  const unsigned version = start.u16(4);
+  const unsigned method = start.u16(6);
+  if (version < 1 || version > 3 || method > 1) {
+    throw ReadError("unsupported", fmt::format("compressed bundles of version {} and method {} are "
+                                               "not read; versions 1 to 3 with zlib or zstd are",
+                                               version, method));
   }
-  bundle.header_bytes = version == 1 ? 20 : 8 * (version + 1U);
+  Compressed bundle{method == 0, version == 1 ? 20 : 8 * (version + 1)};
   const Bytes header = data.read(0, bundle.header_bytes, buffer, "the compressed bundle's header");
+  bundle.expanded_bytes = version == 3 ? header.u64(16) : header.u32(version == 1 ? 8 : 12);
+  std::uint64_t total = version == 3 ? header.u64(8) : header.u32(8);
   if (version == 1) {
-    bundle.expanded_bytes = header.u32(8);
-    bundle.stream = data.from(bundle.header_bytes, "the compressed bundle");
-    bundle.stream = bundle.stream.slice(0, measure_stream(member, bundle), "the compressed bundle");
-  } else {
-    const std::uint64_t total = version == 2 ? header.u32(8) : header.u64(8);
-    bundle.expanded_bytes = version == 2 ? header.u32(12) : header.u64(16);
-    bundle.stream = data.slice(0, total, "the compressed bundle")
-                        .from(bundle.header_bytes, "the compressed bundle's stream");
+    const Blob rest = data.from(bundle.header_bytes, what);
+    total = bundle.header_bytes + (bundle.is_zlib
+                                       ? zlib_stream_length(member, rest, bundle.expanded_bytes)
+                                       : zstd_frame_length(rest));
   }
+  bundle.stream = data.slice(0, total, what).from(bundle.header_bytes, "the bundle's stream");
+  member.check_code_expansion(bundle.stream.size(), bundle.expanded_bytes);
   return bundle;
 }
 
 void expand(Member member, const Compressed& bundle, Sink& sink) {
   const Bytes stream = bundle.stream.read_all(sink.stored_buffer());
   Buffer buffer;
-  if (bundle.method == method_zlib) {
+  if (bundle.is_zlib) {
     decompress_zlib(stream, buffer.reset(bundle.expanded_bytes));
   } else {
     decompress_zstd(stream, buffer.reset(bundle.expanded_bytes));
@@ -134,13 +128,20 @@ void expand(Member member, const Compressed& bundle, Sink& sink) {
   read_plain(member, Blob::own(std::move(buffer)), sink, bundle.header_bytes + stream.size());
 }
 
-/// Defers the compressed bundle that `data` starts with, and returns its length.
-std::uint64_t read_compressed(const Member& member, const Blob& data, const std::string& context,
-                              Sink& sink) {
+/// Reads or defers the bundle that `data` starts with, and returns its length.
+std::uint64_t read_bundle(const Member& member, const Blob& data, const std::string& place,
+                          Sink& sink) {
+  Buffer buffer;
+  const Bytes head = data.peek(0, offload_bundle_magic.size(), buffer);
+  if (!is_offload_bundle(head)) {
+    throw Error("damaged: no bundle starts there");
+  }
+  if (!head.starts_with(compressed_magic)) {
+    return read_plain(member, data, sink);
+  }
   const Compressed bundle = parse_compressed(member, data);
-  member.check_code_expansion(bundle.stream.size(), bundle.expanded_bytes);
-  const auto task = [member, bundle, context](Sink& later) {
-    later.attempt(member.name, [&] { expand(member, bundle, later); }, context);
+  const auto task = [member, bundle, place](Sink& later) {
+    later.attempt(member.name, [&] { expand(member, bundle, later); }, place);
   };
   sink.defer(member.name, bundle.expanded_bytes, task, bundle.expanded_bytes);
   return bundle.header_bytes + bundle.stream.size();
@@ -210,17 +211,6 @@ std::uint64_t read_record(const Blob& data, std::vector<OffloadImage>& images) {
   return record.size();
 }
 
-/// Nothing marks where one source file's images end, except that a target comes again.
-void read_units(const Member& member, std::span<const OffloadImage> images, Sink& sink) {
-  while (!images.empty()) {
-    std::set<std::string_view> labels;
-    const auto repeat = std::ranges::find_if(
-        images, [&](const OffloadImage& image) { return !labels.insert(image.label).second; });
-    read_offload_images(member, {images.begin(), repeat}, sink);
-    images = {repeat, images.end()};
-  }
-}
-
 /// Calls `read` for each `what` in `member`, which have zeros between them, until one is damaged.
 /// `read` is given the rest of the member and its own place, and returns its length.
 template <class Read>
@@ -244,13 +234,7 @@ bool is_offload_bundle(Bytes head) {
 
 void read_offload_bundle(const Member& member, Sink& sink) {
   for_each_container(member, "offload bundle", sink, [&](const Blob& data, const auto& place) {
-    Buffer buffer;
-    const Bytes head = data.peek(0, offload_bundle_magic.size(), buffer);
-    if (!is_offload_bundle(head)) {
-      throw Error("damaged: no bundle starts there");
-    }
-    return head.starts_with(compressed_magic) ? read_compressed(member, data, place, sink)
-                                              : read_plain(member, data, sink);
+    return read_bundle(member, data, place, sink);
   });
 }
 
@@ -261,7 +245,13 @@ void read_offload_binary(const Member& member, Sink& sink) {
   for_each_container(member, "offload binary", sink, [&](const Blob& data, const auto& /*place*/) {
     return read_record(data, images);
   });
-  read_units(member, images, sink);
+  // Nothing marks where one source file's images end, except that a target comes again.
+  for (auto first = images.begin(); first != images.end();) {
+    std::set<std::string_view> labels;
+    const auto repeat = std::find_if(
+        first, images.end(), [&](const auto& image) { return !labels.insert(image.label).second; });
+    read_offload_images(member, {std::exchange(first, repeat), repeat}, sink);
+  }
 }
 
 } // namespace warpfit::detail

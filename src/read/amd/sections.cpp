@@ -34,16 +34,6 @@ CodeEntry describe(const OffloadImage& image) {
           is_ir ? CodeKind::bitcode : CodeKind::binary, static_cast<Count>(image.data.size())};
 }
 
-void decode_image(const Unit& unit, std::size_t entry, const std::vector<Blob>& images,
-                  Sink& sink) {
-  const auto decode = [&] {
-    std::vector<Kernel> kernels = amd_kernels(images[entry], unit.code.file, sink);
-    note_code_sizes(unit, entry, kernels, [&](std::size_t other) { return images[other]; });
-    sink.add_kernels(unit, entry, std::move(kernels));
-  };
-  sink.attempt(unit.code.file, decode, unit.code.entries[entry].arch + " code object");
-}
-
 /// A bundle is compressed as a whole, so each entry is given its share.
 void share_out(std::uint64_t stored_bytes, std::vector<CodeEntry>& entries) {
   double total = 0;
@@ -64,21 +54,15 @@ constexpr std::string_view remedy = "which warpfit does not read; read the libra
                                     "before packing, or the code objects taken out of the archive";
 
 /// The first search path, in brackets. It only helps a message, so damage is ignored.
-std::string first_path(const Blob& reference) {
+std::string first_path(const Blob& reference) try {
   constexpr std::size_t longest = 256;
   Buffer buffer;
   MessagePack input(reference.peek(0, 64 * limits::kib, buffer));
-  try {
-    for (std::uint64_t keys = input.map(); keys > 0; --keys) {
-      if (input.string() != "kpack_search_paths") {
-        input.skip();
-      } else if (input.array() > 0) {
-        return " (" + std::string(input.string().substr(0, longest)) + ")";
-      }
-    }
-  } catch (const Error&) {
-    return {};
+  for (input.map(); input.string() != "kpack_search_paths";) {
+    input.skip();
   }
+  return input.array() > 0 ? " (" + std::string(input.string().substr(0, longest)) + ")" : "";
+} catch (const Error&) {
   return {};
 }
 
@@ -99,34 +83,39 @@ bool refers_to_kpack(std::string_view name) {
 void read_offload_images(const Member& member, std::span<const OffloadImage> images, Sink& sink,
                          std::optional<std::uint64_t> compressed_bytes) {
   CodeUnit code{member.name, Vendor::amd, {}};
-  std::vector<Blob> contents;
+  const auto contents = std::make_shared<std::vector<Blob>>();
+  std::vector<std::uint64_t> sizes;
   for (const OffloadImage& image : images) {
     if (image.data.empty() || image.label.starts_with("host-")) {
       continue;
     }
     if (contains(image.label, "-amdhsa")) {
       code.entries.push_back(describe(image));
-      contents.push_back(image.data);
+      sizes.push_back(contents->emplace_back(image.data).size());
     } else if (contains(image.label, "nvptx")) {
       sink.scan(member.child(image.label, image.data));
     }
   }
-  if (contents.empty()) {
+  if (sizes.empty()) {
     return;
   }
   if (compressed_bytes) {
     share_out(*compressed_bytes, code.entries);
   }
-  std::vector<std::uint64_t> sizes(contents.size());
-  std::ranges::transform(contents, sizes.begin(), &Blob::size);
   Unit& unit = sink.add_unit(std::move(code));
   seek_stubs(unit, sizes);
-  const auto shared = std::make_shared<const std::vector<Blob>>(std::move(contents));
   for (std::size_t entry = 0; entry < sizes.size(); ++entry) {
+    const auto task = [&unit, entry, contents](Sink& later) {
+      const auto decode = [&] {
+        std::vector<Kernel> kernels = amd_kernels((*contents)[entry], unit.code.file, later);
+        note_code_sizes(unit, entry, kernels,
+                        [&](std::size_t other) { return (*contents)[other]; });
+        later.add_kernels(unit, entry, std::move(kernels));
+      };
+      later.attempt(unit.code.file, decode, unit.code.entries[entry].arch + " code object");
+    };
     if (unit.chosen[entry]) {
-      sink.defer(member.name, sizes[entry], [&unit, entry, shared](Sink& later) {
-        decode_image(unit, entry, *shared, later);
-      });
+      sink.defer(member.name, sizes[entry], task);
     }
   }
 }

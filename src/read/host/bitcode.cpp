@@ -4,6 +4,7 @@
 // abbreviations, before anything that needs the rest of the format.
 #include "read/amd/amd.hpp"
 #include "support/limits.hpp"
+#include "support/text.hpp"
 #include "vendor/nvidia/target.hpp"
 
 #include <algorithm>
@@ -64,18 +65,11 @@ struct Block {
   std::uint64_t words = 0;
 };
 
-struct Target {
-  std::string triple;
-  std::string processor;
-};
-
 Block read_block_header(BitStream& input) {
-  Block block;
-  block.id = input.variable(8);
-  block.width = static_cast<unsigned>(std::min<std::uint64_t>(input.variable(4), 32));
+  const std::uint64_t id = input.variable(8);
+  const auto width = static_cast<unsigned>(std::min<std::uint64_t>(input.variable(4), 32));
   input.align();
-  block.words = input.fixed(32);
-  return block;
+  return {id, width, input.fixed(32)};
 }
 
 /// The operands of a record, after its code, as characters.
@@ -89,52 +83,46 @@ std::string read_operands(BitStream& input) {
 
 /// Takes a copy of the stream, so the caller can pass the block whatever is in it.
 std::string find_processor(BitStream input, const Block& block) {
-  using namespace std::string_view_literals;
-  constexpr std::string_view key = "target-cpu\0"sv;
+  constexpr std::string_view key("target-cpu\0", 11);
   while (input.fixed(block.width) == plain_record) {
     input.variable(6);
-    const std::string group = read_operands(input);
-    if (const std::size_t found = group.find(key); found != std::string::npos) {
-      const std::size_t start = found + key.size();
-      return group.substr(start, group.find('\0', start) - start);
+    if (const std::string group = read_operands(input); contains(group, key)) {
+      return std::string(before_zero(text_after(group, key)));
     }
   }
   return {};
 }
 
-Target read_module(BitStream& input, unsigned width) {
-  Target target;
-  bool seen_attributes = false;
-  while (target.triple.empty()) {
-    const std::uint64_t item = input.fixed(width);
-    if (item == enter_block) {
-      const Block block = read_block_header(input);
-      if (block.id == attribute_groups_block && !seen_attributes) {
-        target.processor = find_processor(input, block);
-        seen_attributes = true;
-      }
-      input.skip_words(block.words);
-    } else if (item == plain_record) {
-      const bool is_triple = input.variable(6) == triple_record;
-      const std::string operands = read_operands(input);
-      target.triple = is_triple ? operands : "";
-    } else {
-      break;
-    }
-  }
-  return target;
-}
-
-Target read_target(Bytes bytes) {
-  BitStream input(bytes);
+Block enter_module(BitStream& input) {
   while (input.has_word() && input.fixed(outer_width) == enter_block) {
     const Block block = read_block_header(input);
     if (block.id == module_block) {
-      return read_module(input, block.width);
+      return block;
     }
     input.skip_words(block.words);
   }
   throw Error("damaged bitcode: it has no module");
+}
+
+/// The triple and the processor.
+std::pair<std::string, std::string> read_target(BitStream input) {
+  const unsigned width = enter_module(input).width;
+  std::optional<std::string> processor;
+  for (auto item = input.fixed(width); item == enter_block || item == plain_record;
+       item = input.fixed(width)) {
+    if (item == enter_block) {
+      const Block block = read_block_header(input);
+      if (block.id == attribute_groups_block && !processor) {
+        processor = find_processor(input, block);
+      }
+      input.skip_words(block.words);
+    } else if (input.variable(6) == triple_record) {
+      return {read_operands(input), processor.value_or("")};
+    } else {
+      read_operands(input);
+    }
+  }
+  return {};
 }
 
 } // namespace
@@ -142,13 +130,14 @@ Target read_target(Bytes bytes) {
 bool is_bitcode(Bytes head) { return head.starts_with(magic); }
 
 void read_bitcode(const Member& member, Sink& sink) {
-  const Target target = read_target(member.data.peek(0, prefix_bytes, sink.stored_buffer()));
+  const auto [triple, processor] =
+      read_target(BitStream(member.data.peek(0, prefix_bytes, sink.stored_buffer())));
   const auto size = static_cast<Count>(member.data.size());
-  if (target.triple.ends_with("-amdhsa") || target.triple.starts_with("amdgcn")) {
-    const CodeEntry entry{amd_target_in_name(target.processor), CodeKind::bitcode, size};
+  if (triple.ends_with("-amdhsa") || triple.starts_with("amdgcn")) {
+    const CodeEntry entry{amd_target_in_name(processor), CodeKind::bitcode, size};
     sink.add_unit({member.name, Vendor::amd, {entry}});
-  } else if (target.triple.starts_with("nvptx")) {
-    const auto arch = parse_nvidia_target(target.processor);
+  } else if (triple.starts_with("nvptx")) {
+    const auto arch = parse_nvidia_target(processor);
     const CodeEntry entry{arch ? arch->name() : "", CodeKind::lto_ir, size};
     sink.add_unit({member.name, Vendor::nvidia, {entry}});
   } else if (member.named) {

@@ -28,13 +28,16 @@ bool is_relocatable_code(const HostSection& section) {
   return section.name == "__nv_relfatbin" || section.name == "__nv_rel";
 }
 
-template <class Read>
-void read_section(const Member& member, const HostSection& section, Sink& sink, Read read) {
-  if (section.data.size() < large_section_bytes) {
-    sink.attempt(member.name, [&] { read(member, section.data, sink); });
+bool is_gpu_code(const HostSection& section) {
+  return is_amd_section(section.name) || is_linked_code(section) || is_relocatable_code(section);
+}
+
+void read_section(const Member& member, const Blob& data, Sink& sink,
+                  void (*read)(const Member&, const Blob&, Sink&)) {
+  if (data.size() < large_section_bytes) {
+    sink.attempt(member.name, [&] { read(member, data, sink); });
   } else {
-    sink.defer(member.name, section.data.size(),
-               [member, data = section.data, read](Sink& later) { read(member, data, later); });
+    sink.defer(member.name, data.size(), [=](Sink& later) { read(member, data, later); });
   }
 }
 
@@ -112,26 +115,21 @@ void read_host_sections(const Member& member, std::span<const HostSection> secti
                         bool awaits_link) {
   // Beside linked code, the relocatable code is only the copy that the device linker started from.
   const bool has_copy = has_both_kinds_of_code(sections) && !awaits_link;
-  bool has_amd_code = false;
   for (const HostSection& section : sections) {
-    if (is_amd_section(section.name)) {
-      has_amd_code = true;
-    } else if (is_linked_code(section) || is_relocatable_code(section)) {
-      if (is_linked_code(section) || !has_copy) {
-        read_section(member, section, sink, read_fatbins);
-      } else if (sink.options().prelink) {
-        Member objects = member;
-        objects.prelink = true;
-        read_section(objects, section, sink, read_fatbins);
-      }
+    if (is_linked_code(section) || (is_relocatable_code(section) && !has_copy)) {
+      read_section(member, section.data, sink, read_fatbins);
+    } else if (is_relocatable_code(section) && sink.options().prelink) {
+      Member objects = member;
+      objects.prelink = true;
+      read_section(objects, section.data, sink, read_fatbins);
     } else if (section.searchable && !sink.options().shallow &&
-               section.data.size() >= smallest_code_bytes) {
-      read_section(member, section, sink, [](const Member& owner, const Blob& data, Sink& to) {
+               section.data.size() >= smallest_code_bytes && !is_gpu_code(section)) {
+      read_section(member, section.data, sink, [](const Member& owner, const Blob& data, Sink& to) {
         search_data(owner, data, to);
       });
     }
   }
-  if (has_amd_code) {
+  if (std::ranges::any_of(sections, is_amd_section, &HostSection::name)) {
     read_amd_sections(member, sections, sink);
   }
 }
@@ -161,10 +159,7 @@ bool may_hold_gpu_code(Stream& input, std::uint64_t size) {
     std::ranges::copy(room.last(code_start_bytes), room.begin());
   }
   try {
-    return std::ranges::any_of(list_sections(ElfFile({outline, size})), [](const auto& section) {
-      return is_amd_section(section.name) || is_linked_code(section) ||
-             is_relocatable_code(section);
-    });
+    return std::ranges::any_of(list_sections(ElfFile({outline, size})), is_gpu_code);
   } catch (const Error&) {
     return true;
   }

@@ -34,21 +34,6 @@ struct CoffLayout {
   bool image = false;
 };
 
-CoffLayout coff_layout(Bytes header, std::uint64_t offset) {
-  constexpr std::uint64_t symbol_bytes = 18;
-  return {.sections_offset = offset + coff_header_bytes + header.u16(16),
-          .section_count = header.u16(2),
-          .strings_offset = header.u32(8) + (header.u32(12) * symbol_bytes),
-          .image = offset != 0};
-}
-
-CoffLayout big_layout(Bytes header) {
-  constexpr std::uint64_t symbol_bytes = 20;
-  return {.sections_offset = big_header_bytes,
-          .section_count = header.u32(44),
-          .strings_offset = header.u32(48) + (header.u32(52) * symbol_bytes)};
-}
-
 bool is_big_object(Bytes head) {
   constexpr std::string_view class_id =
       "\xc7\xa1\xba\xd1\xee\xba\xa9\x4b\xaf\x20\xfa\xf6\x6a\xa4\xdc\xb8";
@@ -56,20 +41,14 @@ bool is_big_object(Bytes head) {
          head.from(12).starts_with(class_id);
 }
 
-std::string section_name(Bytes header, const Blob& file, const CoffLayout& layout) {
-  const std::string_view name = before_zero(header.slice(0, 8).text());
-  std::string_view digits = name;
-  const auto offset = take_prefix(digits, "/") ? take_number<std::uint64_t>(digits) : std::nullopt;
-  Buffer buffer;
-  return std::string(
-      offset ? before_zero(
-                   file.peek(layout.strings_offset + *offset, longest_coff_name, buffer).text())
-             : name);
-}
-
 HostSection read_coff_section(Bytes header, const Blob& file, const CoffLayout& layout) {
-  HostSection section;
-  section.name = section_name(header, file, layout);
+  Buffer buffer;
+  std::string_view name = header.slice(0, 8).text();
+  std::string_view digits = name.substr(1);
+  if (const auto at = take_number<std::uint64_t>(digits); at && name.starts_with('/')) {
+    name = file.peek(layout.strings_offset + *at, longest_coff_name, buffer).text();
+  }
+  HostSection section{std::string(before_zero(name)), {}};
   // An image pads a section's bytes in the file; its size in memory is the true one.
   const std::uint32_t in_memory = header.u32(8);
   const std::uint32_t in_file = header.u32(16);
@@ -83,14 +62,19 @@ HostSection read_coff_section(Bytes header, const Blob& file, const CoffLayout& 
   return section;
 }
 
+/// The strings follow the symbols, which have 18 bytes each, or 20 in a big object.
 CoffLayout layout_of(const Blob& file) {
   Buffer buffer;
   const Bytes head = file.peek(0, format_head_bytes, buffer);
   if (is_big_object(head)) {
-    return big_layout(head);
+    return {big_header_bytes, head.u32(44), head.u32(48) + (head.u32(52) * std::uint64_t{20})};
   }
   const std::uint64_t offset = is_pe(head) ? head.u32(pe_offset_field) + pe_magic.size() : 0;
-  return coff_layout(file.read(offset, coff_header_bytes, buffer, "the COFF header"), offset);
+  const Bytes header = file.read(offset, coff_header_bytes, buffer, "the COFF header");
+  return {.sections_offset = offset + coff_header_bytes + header.u16(16),
+          .section_count = header.u16(2),
+          .strings_offset = header.u32(8) + (header.u32(12) * std::uint64_t{18}),
+          .image = offset != 0};
 }
 
 } // namespace

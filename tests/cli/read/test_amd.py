@@ -216,3 +216,13 @@ def test_assembly_is_read_by_its_metadata(warpfit, amd, tmp_path):
     assert kernels(warpfit, tmp_path / "padded", "--block", 256)["flip"]["blocks_per_sm"] == 3
     (tmp_path / "cut").write_text(text[: text.index(".vgpr_count")])
     assert "cut short" in warpfit("report", tmp_path / "cut", status=2).stderr
+
+
+def test_each_module_of_bundled_assembly_keeps_its_own_figures(warpfit, amd, tmp_path):
+    """`clang -S --gpu-bundle-output` writes one module after another, for each target."""
+    text = (amd / "flip_gfx90a.s").read_text()
+    padded = text.replace("next_free_vgpr 3", "next_free_vgpr 129").replace("gfx90a", "gfx942")
+    (tmp_path / "both.s").write_text(text + padded)
+    report = warpfit.json("report", tmp_path / "both.s", "--block", 256)
+    blocks = {kernel["arch"]: kernel["blocks_per_sm"] for kernel in report["kernels"]}
+    assert blocks == {"gfx90a": 4, "gfx942": 3}
