@@ -62,7 +62,7 @@ public:
   [[nodiscard]] std::vector<const LineRow*> chain_at(CodeAddress place) const;
 
   /// Sets where the kernel whose code starts at `start` is defined: its first line that is the
-  /// user's. A launcher's is in its functor.
+  /// user's. For a framework's kernel that runs a functor, that line is in the functor.
   void locate(CodeAddress start, Kernel& kernel) const;
 
   // Both require a row that has a line.

@@ -18,7 +18,7 @@ public:
   Code read(const Function& function) {
     const std::uint64_t before = allowance_->steps;
     code_.steps.reserve(std::min<Address>((function.end - function.start) / 3, 4096));
-    include(function.start);
+    include(&function);
     // Decoding one can add more.
     for (std::size_t next = 0; next < code_.functions.size();) {
       decode(*code_.functions[next++]);
@@ -33,15 +33,7 @@ public:
   }
 
 private:
-  /// A jump to another function is simply followed, but one to a stub or an import is a tail call.
-  [[nodiscard]] bool leads_to_other_code(const Step& step) const {
-    return is_jump(step) && is_direct(step) && step.watch == Watch::none &&
-           image_->function_at(step.reference) != nullptr &&
-           image_->known_at(step.reference).role == Role::none;
-  }
-
-  void include(Address address) {
-    const Function* function = image_->function_at(address);
+  void include(const Function* function) {
     if (function != nullptr && ranges_.try_emplace(function).second) {
       code_.functions.push_back(function);
     }
@@ -59,12 +51,14 @@ private:
     std::vector<Address> constants;
     bool has_table = false;
     for (Step& step : std::span(code_.steps).subspan(first)) {
-      // A jump within the function is never a tail call, even if it leads to the start.
-      const bool is_local = is_jump(step) && is_direct(step) && step.reference >= function.start &&
-                            step.reference < function.end;
-      step.watch = is_local ? Watch::none : program_->watch_at(step.reference);
-      if (is_local || leads_to_other_code(step)) {
-        include(step.reference);
+      // A jump within the function is never a tail call, even if it leads to the start. One to
+      // another function is followed too, unless that is a stub or is known by its name.
+      const bool jumps = is_jump(step) && is_direct(step);
+      const Function* to = jumps ? image_->function_at(step.reference) : nullptr;
+      step.watch = to == &function ? Watch::none : program_->watch_at(step.reference);
+      if (to == &function || (to != nullptr && step.watch == Watch::none &&
+                              image_->known_at(step.reference).role == Role::none)) {
+        include(to);
         step.target = 0; // For `connect` to fill in.
       }
       has_table |= is_jump(step) && !is_direct(step);
@@ -79,7 +73,7 @@ private:
     }
     for (const LandingPad& pad : read_landing_pads(*image_, function)) {
       allowance_->spend(1);
-      include(pad.pad);
+      include(image_->function_at(pad.pad));
       pads_[pad.start] = pad;
     }
   }
@@ -101,7 +95,7 @@ private:
       const Address target = entry(at, 4).u32(0) + (is_absolute ? 0 : table);
       const Function* function = image_->function_at(target);
       if (function != nullptr && (function->is_part || ranges_.contains(function))) {
-        include(target);
+        include(function);
         cases_.emplace_back(table, target);
         code_.tables[table].entry_bytes = width;
       } else if (!ranges_.contains(image_->function_at(target - 1))) {

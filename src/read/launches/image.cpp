@@ -43,7 +43,8 @@ Address checked_address(std::uint64_t start, std::uint64_t size) {
 
 Image::Image(const ElfFile& file, const ElfSymbols& symbols)
     : is_object_(file.header().type == elf::type_relocatable),
-      is_fixed_(is_object_ || file.header().type == elf::type_executable) {
+      is_fixed_(is_object_ || file.header().type == elf::type_executable), imports_(object_start),
+      reading_{(3 * file.data().size()) + 1} {
   place_sections(file);
   const ElfSymbols dynamic(file, file.find_type(elf::section_dynsym));
   for (const ElfSection& table : file.sections()) {
@@ -58,8 +59,6 @@ Image::Image(const ElfFile& file, const ElfSymbols& symbols)
 }
 
 void Image::place_sections(const ElfFile& file) {
-  imports_ = object_start;
-  unread_ = 3 * file.data().size();
   for (const ElfSection& section : file.sections()) {
     const auto index = static_cast<std::uint32_t>(addresses_.size());
     const std::string_view name = file.name(section, 32);
@@ -74,7 +73,7 @@ void Image::place_sections(const ElfFile& file) {
     const Address size = checked_address(section.size, 32);
     const Address start = checked_address(is_object_ ? imports_ : section.address, size + 32);
     sections_.push_back({start, size, kind_of(section, name), index, file.contents(section)});
-    count_reading(sections_.back().data.size());
+    reading_.spend(sections_.back().data.size());
     addresses_.back() = start;
     imports_ = std::max(imports_, (start + size + 31) & ~15U);
     if (name == ".got.plt" || (name == ".got" && offset_table_ == 0)) {
@@ -82,13 +81,6 @@ void Image::place_sections(const ElfFile& file) {
     }
   }
   std::ranges::sort(sections_, {}, &Section::start);
-}
-
-void Image::count_reading(std::uint64_t bytes) {
-  if (bytes > unread_) {
-    throw Error("its sections overlap");
-  }
-  unread_ -= bytes;
 }
 
 void Image::relocate(const ElfFile& file, const ElfSection& table, const ElfSymbols& symbols) {
@@ -103,7 +95,7 @@ void Image::relocate(const ElfFile& file, const ElfSection& table, const ElfSymb
   const Bytes before = is_object_ ? changed->data.read_all(scratch) : Bytes();
   const std::span<std::byte> bytes = patched.reset(before.size());
   std::ranges::copy(before.span(), bytes.begin());
-  count_reading(table.size + before.size());
+  reading_.spend(table.size + before.size());
   for (const ElfRelocation& relocation : read_relocations(file, table)) {
     const machine::RelocationKind kind = machine::relocation_kind(relocation.type);
     const auto place = static_cast<Address>(base + relocation.offset);

@@ -10,6 +10,20 @@
 
 namespace warpfit::detail::launches {
 
+/// Work that may still be done. Not for several threads.
+struct Allowance {
+  std::uint64_t steps = 0;
+
+  /// Throws `Error` once there is none left.
+  void spend(std::uint64_t count) {
+    if (count >= steps) {
+      steps = 0;
+      throw Error("it takes too long to follow");
+    }
+    steps -= count;
+  }
+};
+
 struct Section {
   enum class Kind : std::uint8_t {
     code,
@@ -78,8 +92,6 @@ public:
 
 private:
   void place_sections(const ElfFile& file);
-  /// Throws once more has been read than a file without overlapping sections needs.
-  void count_reading(std::uint64_t bytes);
   void relocate(const ElfFile& file, const ElfSection& table, const ElfSymbols& symbols);
   std::uint64_t symbol_address(const ElfFile& file, const ElfSymbols& symbols, std::uint32_t index,
                                bool of_slot);
@@ -96,10 +108,10 @@ private:
   std::unordered_map<Address, Address> pointers_;
   std::unordered_map<Address, Address> referents_;
   std::unordered_map<Address, KnownFunction> known_;
-  Address imports_ = 0; ///< Past the last section.
+  Address imports_; ///< Past the last section.
   std::uint64_t end_ = 0;
   Address offset_table_ = 0;
-  std::uint64_t unread_ = 0;
+  Allowance reading_; ///< In bytes. A file needs more only if its sections overlap.
 };
 
 /// The functions that `frames`, which is an `.eh_frame` section, describes.

@@ -10,12 +10,14 @@
 
 #include <algorithm>
 #include <atomic>
+#include <set>
 
 namespace warpfit::detail::launches {
 namespace {
 
 /// All that is done with one registered address.
 struct Uses {
+  std::string_view name;
   std::vector<Address> subjects; ///< It, and all that stand in for it.
   std::vector<Finding> findings = {};
   std::vector<const Function*> untraced = {};
@@ -32,42 +34,43 @@ public:
     }
   }
 
-  /// Each name, with the addresses that are registered for it.
-  std::vector<std::pair<std::string, std::vector<Address>>> find_kernels() {
+  /// One for each name and each address that is registered for it, in the order of the names.
+  std::vector<Uses> find_kernels() {
     trace_all(program_.callers(Role::registers));
-    std::map<std::string, std::vector<Address>> kernels;
     std::vector<Address> addresses;
     for (const auto& [function, traced] : std::exchange(traces_, {})) {
       for (const Finding& finding : traced.findings) {
         if (finding.use == Use::registered) {
-          kernels[name_at(finding.other)].push_back(finding.subject);
+          registered_.emplace(name_at(finding.other), finding.subject);
           addresses.push_back(finding.subject);
         }
       }
     }
     program_.watch_kernels(addresses);
-    return {kernels.begin(), kernels.end()};
+    std::vector<Uses> all;
+    all.reserve(registered_.size());
+    for (const auto& [name, address] : registered_) {
+      all.push_back({name, {address}});
+    }
+    return all;
   }
 
   /// Tracing a function can show more stubs and handles, and so more functions to trace.
-  std::vector<Uses> find_uses(std::span<const Address> kernels) {
-    std::vector<Uses> all(kernels.size());
-    for (bool is_first = true;; is_first = false) {
-      in_batches(kernels.size(), jobs_, [&](std::size_t index) {
-        if (is_first || !all[index].untraced.empty()) {
-          all[index] = uses_so_far(kernels[index]);
+  void find_uses(std::vector<Uses>& all) {
+    std::vector<const Function*> untraced;
+    do {
+      const bool is_first = untraced.empty();
+      trace_all(std::exchange(untraced, {}));
+      in_batches(all.size(), jobs_, [&](std::size_t index) {
+        if (Uses& uses = all[index]; is_first || !uses.untraced.empty()) {
+          uses = uses_so_far(uses.name, uses.subjects.front());
         }
       });
-      std::vector<const Function*> untraced;
       for (const Uses& uses : all) {
         std::ranges::copy(uses.untraced, std::back_inserter(untraced));
       }
-      if (untraced.empty()) {
-        return all;
-      }
       sort_distinct(untraced);
-      trace_all(untraced);
-    }
+    } while (!untraced.empty());
   }
 
 private:
@@ -142,9 +145,9 @@ private:
     sort_distinct(traces);
   }
 
-  Uses uses_so_far(Address kernel) {
+  Uses uses_so_far(std::string_view name, Address kernel) {
     constexpr std::size_t most_subjects = 16;
-    Uses uses{{kernel}};
+    Uses uses{name, {kernel}};
     std::vector<const Trace*> traces;
     for (std::size_t next = 0; next < uses.subjects.size() && next < most_subjects; ++next) {
       add_traces(uses.subjects[next], uses, traces);
@@ -174,10 +177,12 @@ private:
   StackPolicy policy_;
   std::uint64_t most_work_ = limits::host_function_steps / 16;
   std::atomic<std::uint64_t> work_ = 0;
+  std::set<std::pair<std::string, Address>> registered_;
   std::map<const Function*, Trace> traces_;
 };
 
-/// A value is noted before a loop makes it unknown, and again after. Only the second counts.
+/// A launch in a loop is noted twice: with its first values, and once the loop has made some of
+/// them unknown. Only the second counts.
 bool is_superseded(const Finding& early, const Finding& late) {
   const Launch& a = early.launch;
   const Launch& b = late.launch;
@@ -206,7 +211,7 @@ std::vector<Finding> launches_in(std::vector<Finding> findings) {
   return launches;
 }
 
-/// Adds all but the sites.
+/// Sets the doubt, and the shared memory that the kernel opts in to.
 void add_uses(const Uses& uses, HostLaunches& host) {
   constexpr Address opt_in = 8;
   bool is_followed = uses.is_followed;
@@ -299,26 +304,28 @@ private:
 
 /// Several source files can each register a name: for one template, or for different static
 /// kernels. Nothing says which code goes with which, so their launches count only if they agree.
-LaunchedKernel sum_up(std::span<const Uses> registered, Places& places) {
-  LaunchedKernel kernel{std::make_shared<HostLaunches>()};
-  HostLaunches& host = *kernel.launches;
-  std::vector<std::vector<Launch>> kinds;
-  for (const Uses& uses : registered) {
+LaunchedKernels sum_up(std::span<const Uses> all, Places& places) {
+  LaunchedKernels kernels;
+  std::set<Launch> previous;
+  for (const Uses& uses : all) {
+    LaunchedKernel& kernel = kernels[std::string(uses.name)];
+    const bool is_namesake = kernel.launches != nullptr;
+    kernel.launches = is_namesake ? kernel.launches : std::make_shared<HostLaunches>();
+    HostLaunches& host = *kernel.launches;
     add_uses(uses, host);
     places.add_exports(uses, kernel.exports);
-    std::vector<Launch>& launches = kinds.emplace_back();
+    host.exported = !kernel.exports.empty();
+    std::set<Launch> launches;
     for (const Finding& finding : launches_in(uses.findings)) {
       host.sites.push_back(places.site_of(finding));
-      launches.push_back(finding.launch);
+      launches.insert(finding.launch);
     }
-    sort_distinct(launches);
+    if (is_namesake && launches != previous && host.doubt == LaunchDoubt::none) {
+      host.doubt = LaunchDoubt::namesakes;
+    }
+    previous = std::move(launches);
   }
-  sort_distinct(kinds);
-  if (host.doubt == LaunchDoubt::none && kinds.size() > 1) {
-    host.doubt = LaunchDoubt::namesakes;
-  }
-  host.exported = !kernel.exports.empty();
-  return kernel;
+  return kernels;
 }
 
 } // namespace
@@ -331,28 +338,16 @@ LaunchedKernels find_launches(const ElfFile& file, const ScanOptions& options, S
   const ElfSymbols symbols(file, file.symbol_table(elf::section_symtab));
   const Image image(file, symbols);
   Analysis analysis(image, options.jobs, policy);
-  auto registered = analysis.find_kernels();
+  std::vector<Uses> all = analysis.find_kernels();
   if (options.wants_launches) {
-    in_batches(registered.size(), options.jobs, [&](std::size_t index) {
-      auto& [name, of_name] = registered[index];
-      of_name.resize(options.wants_launches(name) ? of_name.size() : 0);
+    in_batches(all.size(), options.jobs, [&](std::size_t index) {
+      all[index].subjects.resize(options.wants_launches(all[index].name) ? 1 : 0);
     });
-    std::erase_if(registered, [](const auto& kernel) { return kernel.second.empty(); });
+    std::erase_if(all, [](const Uses& uses) { return uses.subjects.empty(); });
   }
-  std::vector<Address> addresses;
-  for (auto& [name, of_name] : registered) {
-    sort_distinct(of_name);
-    std::ranges::copy(of_name, std::back_inserter(addresses));
-  }
-  const std::vector<Uses> all = analysis.find_uses(addresses);
+  analysis.find_uses(all);
   Places places(file, symbols, image);
-  LaunchedKernels kernels;
-  std::span<const Uses> rest = all;
-  for (const auto& [name, of_name] : registered) {
-    kernels[name] = sum_up(rest.first(of_name.size()), places);
-    rest = rest.subspan(of_name.size());
-  }
-  return kernels;
+  return sum_up(all, places);
 }
 
 } // namespace warpfit::detail::launches

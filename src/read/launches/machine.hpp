@@ -114,8 +114,8 @@ struct Reference {
   auto operator<=>(const Reference&) const = default;
 };
 
-/// Appends what `code` may refer to, but for jumps within itself. It does not decode, so it is fast
-/// and finds too much. `code` is one function, or else what lies between two.
+/// Appends what `code` may refer to, except by jumps within itself. It does not decode, so it is
+/// fast and finds too much. `code` is one function, or else what lies between two.
 void scan(Bytes code, Address start, const Image& image, std::vector<Reference>& found);
 
 /// The slot that the entry of a procedure linkage table at `start` jumps through, or 0.

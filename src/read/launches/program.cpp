@@ -20,11 +20,8 @@ std::vector<std::pair<Address, Address>> stretches_of(const Image& image) {
     const Address end = section.start + (section.kind == Section::Kind::code ? section.size : 0);
     for (Address at = section.start; at < end; at = stretches.back().second) {
       const auto next = std::ranges::upper_bound(image.functions(), at, {}, &Function::end);
-      Address stop = end;
-      if (next != image.functions().end()) {
-        stop = std::min(end, next->start > at ? next->start : next->end);
-      }
-      stretches.emplace_back(at, stop);
+      const Function ahead = next != image.functions().end() ? *next : Function{end, end};
+      stretches.emplace_back(at, std::min(end, ahead.start > at ? ahead.start : ahead.end));
     }
   }
   return stretches;
@@ -112,11 +109,14 @@ void Program::watch_kernels(std::span<const Address> kernels) {
     watched_.emplace(handle, Watch::handle);
   }
   watch_stubs();
-  find_held();
+  for (const auto& [place, target] : image_->pointers()) {
+    if (watch_at(target) != Watch::none && watch_at(place) != Watch::kernel) {
+      held_.insert(target);
+    }
+  }
   if (!std::ranges::all_of(kernels, [&](Address at) { return image_->function_at(at); })) {
     find_held_in_tables();
   }
-  sort_distinct(held_);
 }
 
 // A stub pops a configuration that it did not push. For a template, nvcc calls it through one more
@@ -132,14 +132,6 @@ void Program::watch_stubs() {
   std::erase_if(popping, std::not_fn(watch));
   for (const Function* stub : popping) {
     std::ranges::for_each(referrers(stub->start), watch);
-  }
-}
-
-void Program::find_held() {
-  for (const auto& [place, target] : image_->pointers()) {
-    if (watch_at(target) != Watch::none && watch_at(place) != Watch::kernel) {
-      held_.push_back(target);
-    }
   }
 }
 
@@ -160,17 +152,14 @@ void Program::find_held_in_tables() {
       if (entry.size() < 4 || !image_->lies_in(table + entry.u32(0), Section::Kind::pointers)) {
         break;
       }
-      held_.push_back(table + entry.u32(0));
+      held_.insert(table + entry.u32(0));
     }
   }
 }
 
 Watch Program::watch_at(std::uint64_t address) const {
-  const auto found =
-      address - 1 < UINT32_MAX ? watched_.find(static_cast<Address>(address)) : watched_.end();
+  const auto found = address != 0 ? watched_.find(address) : watched_.end();
   return found != watched_.end() ? found->second : Watch::none;
 }
-
-bool Program::is_held(Address address) const { return std::ranges::binary_search(held_, address); }
 
 } // namespace warpfit::detail::launches

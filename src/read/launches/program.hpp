@@ -4,22 +4,9 @@
 #include "read/launches/image.hpp"
 
 #include <map>
+#include <unordered_set>
 
 namespace warpfit::detail::launches {
-
-/// Work that may still be done. Not for several threads.
-struct Allowance {
-  std::uint64_t steps = 0;
-
-  /// Throws `Error` once there is none left.
-  void spend(std::uint64_t count) {
-    if (count >= steps) {
-      steps = 0;
-      throw Error("it takes too long to follow");
-    }
-    steps -= count;
-  }
-};
 
 struct JumpTable {
   Address entry_bytes = 0;
@@ -31,7 +18,7 @@ struct Code {
   std::vector<Step> steps;
   std::vector<const Function*> functions;
   std::map<std::uint64_t, JumpTable> tables; ///< By their addresses.
-  bool is_complete = false;                  ///< Some way leads to each of its steps.
+  bool is_complete = false;                  ///< Every step can be reached.
   bool returns = false;
   bool is_leaf = true; ///< It makes no call.
   bool pushes_arguments = false;
@@ -44,11 +31,10 @@ public:
   Program(const Image& image, int jobs);
 
   [[nodiscard]] const Image& image() const { return *image_; }
-  [[nodiscard]] std::span<const machine::Reference> references() const { return references_; }
-  /// To `[start, end)`. Slots and linkage tables are seen through. A few are only bytes that look
-  /// like a reference.
+  /// The references to `[start, end)`, also those through slots and linkage tables. A few are only
+  /// bytes that look like a reference.
   [[nodiscard]] std::span<const machine::Reference> references_to(Address start, Address end) const;
-  /// Those that refer to `address`, by their starts.
+  /// The functions that refer to `address`, in order. Null stands for code outside any function.
   [[nodiscard]] std::vector<const Function*> referrers(Address address) const;
   [[nodiscard]] std::vector<const Function*> callers(Role role) const;
 
@@ -58,21 +44,20 @@ public:
   [[nodiscard]] bool is_watching() const { return !watched_.empty(); }
   [[nodiscard]] Watch watch_at(std::uint64_t address) const;
   /// Whether data holds the address, so that any code may use it.
-  [[nodiscard]] bool is_held(Address address) const;
+  [[nodiscard]] bool is_held(Address address) const { return held_.contains(address); }
 
   /// Throws `Error` if it cannot be decoded.
   [[nodiscard]] Code code_of(const Function& function, Allowance& allowance) const;
 
 private:
   void watch_stubs();
-  void find_held();
   void find_held_in_tables();
 
   const Image* image_;
   std::vector<machine::Reference> references_; ///< By their targets.
   std::vector<Address> handles_;
-  std::unordered_map<Address, Watch> watched_;
-  std::vector<Address> held_;
+  std::unordered_map<std::uint64_t, Watch> watched_;
+  std::unordered_set<Address> held_;
 };
 
 } // namespace warpfit::detail::launches
