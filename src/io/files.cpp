@@ -6,21 +6,12 @@
 
 #include <algorithm>
 #include <atomic>
-#include <optional>
-#include <system_error>
 
 namespace warpfit::detail {
 namespace {
 
-struct Watch {
-  std::optional<os::FileId> file;
-  std::atomic<bool> noted = false;
-};
-
-Watch& the_watch() {
-  static Watch watch;
-  return watch;
-}
+std::optional<os::FileId> watched_file;
+std::atomic<bool> watched_file_noted = false;
 
 } // namespace
 
@@ -124,17 +115,17 @@ std::string read_text_file(const std::string& path, std::size_t max_bytes) {
 
 void watch_file(const std::string& path) {
   const os::FileStatus status = os::status_of(path);
-  the_watch().file = status.is_regular() ? std::optional(status.id) : std::nullopt;
+  watched_file = status.is_regular() ? std::optional(status.id) : std::nullopt;
 }
 
-bool is_watching() { return the_watch().file.has_value(); }
+bool is_watching() { return watched_file.has_value(); }
 
 void note_input(const std::string& path) {
-  if (is_watching() && os::status_of(path).id == the_watch().file) {
-    the_watch().noted = true;
+  if (is_watching() && os::status_of(path).id == watched_file) {
+    watched_file_noted = true;
   }
 }
 
-bool watched_file_is_input() { return the_watch().noted; }
+bool watched_file_is_input() { return watched_file_noted; }
 
 } // namespace warpfit::detail

@@ -31,7 +31,10 @@ private:
     // What came before the damage is handed over first.
     while (state_.avail_out == room && !ended_) {
       if (status_ == Z_STREAM_END) {
-        start_next_member();
+        // gzip files may be joined end to end, and padded with zeros.
+        refill();
+        ended_ = !gzip_ || state_.avail_in == 0 || *state_.next_in == 0;
+        status_ = inflateReset(&state_);
       } else if (status_ == Z_OK) {
         refill();
         status_ = ::inflate(&state_, Z_NO_FLUSH);
@@ -49,13 +52,6 @@ private:
       state_.avail_in = static_cast<uInt>(input_->read_some(room));
       state_.next_in = reinterpret_cast<Bytef*>(room.data());
     }
-  }
-
-  /// gzip files may be joined end to end, and padded with zeros.
-  void start_next_member() {
-    refill();
-    ended_ = !gzip_ || state_.avail_in == 0 || *state_.next_in == 0;
-    status_ = inflateReset(&state_);
   }
 
   [[noreturn]] void fail() const {

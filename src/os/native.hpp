@@ -18,6 +18,10 @@ inline constexpr std::size_t most_at_once = std::size_t{1} << 30U;
 std::optional<std::string> program_at(const std::string& path);
 /// Renames `from`, even if `to` exists. Throws `std::system_error`.
 void replace_file(const std::string& from, const std::string& to);
+/// Removes a file or an empty folder. On POSIX it is safe in a signal handler, as is the next.
+void remove_path(const char* path);
+/// Removes every `Temporary`. The caller must then end the program.
+void remove_temporaries();
 /// A name that no other thread or process picks.
 std::string unique_name();
 

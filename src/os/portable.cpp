@@ -5,12 +5,27 @@
 #include <warpfit/error.hpp>
 
 #include <algorithm>
+#include <array>
+#include <atomic>
 #include <random>
+#include <thread>
 
 namespace warpfit::detail::os {
 namespace {
 
 constexpr bool has_backslashes = std::filesystem::path::preferred_separator == '\\';
+
+// A signal handler can neither lock nor allocate, so what it needs is in fixed global storage.
+std::array<std::atomic<const char*>, 2048> temporary_paths{};
+std::atomic<bool> interrupted = false;
+
+void replace_temporary(const char* old, const char* path) {
+  for (auto& slot : temporary_paths) {
+    if (const char* expected = old; slot.compare_exchange_strong(expected, path)) {
+      return;
+    }
+  }
+}
 
 /// These are written where they stand, so that a shell's `>>` still appends.
 std::optional<int> inherited_file(std::string_view path) {
@@ -96,13 +111,36 @@ std::string unique_name() {
   return "warpfit-" + std::to_string(random()) + '-' + std::to_string(random());
 }
 
+Temporary::Temporary(std::string path) : path_(std::move(path)) {
+  replace_temporary(nullptr, path_.c_str());
+}
+
+Temporary::~Temporary() {
+  remove_path(path_.c_str());
+  replace_temporary(path_.c_str(), nullptr);
+  while (interrupted) { // The handler may still be reading the path, and will end the program.
+    std::this_thread::yield();
+  }
+}
+
+void remove_temporaries() {
+  interrupted = true;
+  for (int round = 0; round < 2; ++round) { // The first leaves the folders empty.
+    for (const auto& slot : temporary_paths) {
+      if (const char* path = slot) {
+        remove_path(path);
+      }
+    }
+  }
+}
+
 void write_new_file(const std::string& path, std::string_view text) {
   File file(path, File::Mode::create);
   try {
     file.write(text);
     file.close();
   } catch (const std::system_error&) {
-    const Temporary removed(path);
+    remove_path(path.c_str());
     throw;
   }
 }

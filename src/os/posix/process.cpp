@@ -18,11 +18,8 @@
 #endif
 
 #include <algorithm>
-#include <array>
-#include <atomic>
 #include <cerrno>
 #include <csignal>
-#include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <memory>
@@ -35,30 +32,10 @@ namespace {
   throw Error(action + ": " + std::generic_category().message(cause));
 }
 
-// A signal handler can neither lock nor allocate, so what it needs is in fixed global storage.
-// NOLINTBEGIN(*-avoid-non-const-global-variables)
-std::array<std::atomic<const char*>, 2048> temporary_paths{};
-std::atomic<bool> interrupted = false;
 void (*say_last_words)() = nullptr;
-// NOLINTEND(*-avoid-non-const-global-variables)
-
-void replace_temporary(const char* old, const char* path) {
-  for (auto& slot : temporary_paths) {
-    if (const char* expected = old; slot.compare_exchange_strong(expected, path)) {
-      return;
-    }
-  }
-}
 
 extern "C" void on_interrupt(int signal) {
-  interrupted = true;
-  for (const auto remove : {::unlink, ::rmdir}) { // Files first, so that folders are empty.
-    for (const auto& slot : temporary_paths) {
-      if (const char* path = slot) {
-        remove(path);
-      }
-    }
-  }
+  remove_temporaries();
   say_last_words();
   std::signal(signal, SIG_DFL);
   std::raise(signal);
@@ -168,15 +145,9 @@ void handle_interrupts(void (*last_words)()) {
   std::signal(SIGXFSZ, SIG_IGN); // A file-size limit then shows as a failed write.
 }
 
-Temporary::Temporary(std::string path) : path_(std::move(path)) {
-  replace_temporary(nullptr, path_.c_str());
-}
-
-Temporary::~Temporary() {
-  std::remove(path_.c_str());
-  replace_temporary(path_.c_str(), nullptr);
-  while (interrupted) { // The handler may still be reading the path, and will end the program.
-    std::this_thread::yield();
+void remove_path(const char* path) {
+  if (::unlink(path) != 0) {
+    ::rmdir(path);
   }
 }
 

@@ -12,35 +12,17 @@
 #include <array>
 #include <cstdlib>
 #include <mutex>
-#include <set>
 #include <thread>
 
 namespace warpfit::detail::os {
 namespace {
 
-/// The handler of an interrupt runs on a thread of its own, so it may lock.
-struct Shared {
-  std::mutex mutex;
-  std::set<std::string, std::greater<>> temporaries; ///< A folder comes after its files.
-  void (*last_words)() = nullptr;
-};
-
-Shared& shared() {
-  static Shared state;
-  return state;
-}
-
-void remove_path(const std::string& path) {
-  if (::DeleteFileW(long_path(path).c_str()) == 0) {
-    ::RemoveDirectoryW(long_path(path).c_str());
-  }
-}
+void (*say_last_words)() = nullptr;
 
 BOOL WINAPI on_interrupt(DWORD /*event*/) {
-  shared().mutex.lock(); // The next handler ends the program.
-  std::ranges::for_each(shared().temporaries, remove_path);
-  shared().last_words();
-  return FALSE;
+  remove_temporaries();
+  say_last_words();
+  return FALSE; // The next handler ends the program.
 }
 
 void require(bool succeeded, const std::string& action) {
@@ -101,28 +83,23 @@ int available_cores() { return static_cast<int>(std::thread::hardware_concurrenc
 void prefer_huge_pages(std::span<std::byte> /*memory*/) {}
 
 void handle_interrupts(void (*last_words)()) {
-  shared().last_words = last_words;
+  say_last_words = last_words;
   ::SetConsoleCtrlHandler(on_interrupt, TRUE);
 }
 
 void end_at_closed_pipe() {
   const DWORD code = ::GetLastError();
-  if (shared().last_words != nullptr &&
+  if (say_last_words != nullptr &&
       (code == ERROR_NO_DATA || code == ERROR_BROKEN_PIPE || code == ERROR_PIPE_NOT_CONNECTED)) {
     on_interrupt(0);
     std::_Exit(2);
   }
 }
 
-Temporary::Temporary(std::string path) : path_(std::move(path)) {
-  const std::scoped_lock lock(shared().mutex);
-  shared().temporaries.insert(path_);
-}
-
-Temporary::~Temporary() {
-  const std::scoped_lock lock(shared().mutex);
-  remove_path(path_);
-  shared().temporaries.erase(path_);
+void remove_path(const char* path) {
+  if (::DeleteFileW(long_path(path).c_str()) == 0) {
+    ::RemoveDirectoryW(long_path(path).c_str());
+  }
 }
 
 std::string make_private_folder() {
@@ -161,7 +138,8 @@ std::optional<int> run(Program program) {
   PROCESS_INFORMATION child = {};
   {
     // One start at a time, so that no child inherits another's files.
-    const std::scoped_lock lock(shared().mutex);
+    static std::mutex starting;
+    const std::scoped_lock lock(starting);
     const OwnedHandle input = open_file("NUL", GENERIC_READ, OPEN_EXISTING);
     const OwnedHandle output = open_file(program.output_path, GENERIC_WRITE, CREATE_ALWAYS);
     STARTUPINFOW start = {.cb = sizeof start,

@@ -134,15 +134,10 @@ void read_host_sections(const Member& member, std::span<const HostSection> secti
   }
 }
 
-bool may_hold_gpu_code(Stream& input, std::uint64_t size) {
+bool may_hold_gpu_code(Stream& input, std::uint64_t size) try {
   constexpr std::size_t step = 2 * limits::mib;
   constexpr std::uint64_t imports_bytes = 16 * limits::mib;
-  std::shared_ptr<ElfOutline> outline;
-  try {
-    outline = std::make_shared<ElfOutline>(input.peek(64), size);
-  } catch (const Error&) {
-    return true;
-  }
+  const auto outline = std::make_shared<ElfOutline>(input.peek(64), size);
   Buffer buffer;
   const std::span<std::byte> room = buffer.reset(code_start_bytes + step);
   std::ranges::fill(room.first(code_start_bytes), std::byte{0});
@@ -158,11 +153,9 @@ bool may_hold_gpu_code(Stream& input, std::uint64_t size) {
     offset += count;
     std::ranges::copy(room.last(code_start_bytes), room.begin());
   }
-  try {
-    return std::ranges::any_of(list_sections(ElfFile({outline, size})), is_gpu_code);
-  } catch (const Error&) {
-    return true;
-  }
+  return std::ranges::any_of(list_sections(ElfFile({outline, size})), is_gpu_code);
+} catch (const Error&) {
+  return true; // The full reading will say what is wrong.
 }
 
 bool is_host_elf(Bytes head) {
