@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -14,6 +15,9 @@
 #include <vector>
 
 namespace warpfit {
+namespace detail {
+class KernelPool;
+}
 
 /// Something to read: a file, a folder, `-` for standard input, or bytes in memory.
 struct Input {
@@ -98,9 +102,9 @@ struct ScanOptions {
   /// Whether to look for the launches of the kernel with this stored name. Unset: of every kernel.
   /// May be called from several threads.
   std::function<bool(std::string_view name)> wants_launches = {};
-  /// Internal: for `fits`. The kernels come in `Scan::batches`, and no code is searched for a stack
-  /// that the compiler did not count, since such a stack refuses no launch.
-  bool only_to_fit = false;
+  /// Internal: for `fits`. The kernels go here and not to `Scan::kernels`. Their spills, uncounted
+  /// stacks and source lines are not read, since none of those refuses a launch.
+  std::shared_ptr<detail::KernelPool> pool = {};
 };
 
 struct Scan {
@@ -111,9 +115,6 @@ struct Scan {
   /// Internal: with `ScanOptions::packages`, a unit without entries for each package that ships a
   /// compiler or kernels' sources.
   std::vector<CodeUnit> compilers = {};
-  /// Internal: with `ScanOptions::only_to_fit`, in place of `kernels`, as they were read. Joining
-  /// them would hold each kernel twice.
-  std::vector<std::vector<Kernel>> batches = {};
 };
 
 /// Reads every input. A missing, foreign or damaged one is a diagnostic, not an exception, and

@@ -2,23 +2,15 @@
 #include "core/diagnostics.hpp"
 #include "gpu/catalogue.hpp"
 #include "load/coverage.hpp"
-#include "names/labels.hpp"
-#include "plan/planner.hpp"
-#include "support/lists.hpp"
 #include "support/numbers.hpp"
 #include "support/text.hpp"
+#include "vendor/backend.hpp"
 
 #include <warpfit/config.hpp>
-
-#include <unordered_set>
 
 namespace warpfit {
 namespace detail {
 namespace {
-
-/// What a compiler may give a kernel that has no launch bound.
-constexpr int most_registers = 255;
-constexpr Count most_static_shared = Count{48} * 1024;
 
 bool names_gpus(const FitsOptions& options) {
   return !options.gpus.empty() || (options.config && !options.config->gpus().empty());
@@ -39,213 +31,6 @@ std::vector<Gpu> gpus_to_judge(const FitsOptions& options) {
     add_gpus(backend->common_gpus, gpus);
   }
   return gpus;
-}
-
-using Units = std::span<const CodeUnit* const>;
-
-const CodeUnit* without_target(Units units, Vendor vendor) {
-  const auto found = std::ranges::find_if(units, [&](const CodeUnit* unit) {
-    return unit->vendor == vendor && std::ranges::any_of(unit->entries, [](const CodeEntry& entry) {
-             return entry.kind == CodeKind::binary && entry.arch.empty();
-           });
-  });
-  return found != units.end() ? *found : nullptr;
-}
-
-bool runs(const CodeUnit& unit) { return std::ranges::any_of(unit.entries, is_loadable); }
-
-/// What a verdict is about: a package, or a file that is in none.
-std::string_view owner_of(const CodeUnit& unit) {
-  return unit.package.empty() ? unit.file : unit.package;
-}
-
-/// The packages that ship a compiler or kernels' sources, and no library of their own kernels.
-std::set<std::string_view> compiled_at_run_time(const Build& build, std::span<const Gpu> gpus,
-                                                std::string_view platform) {
-  std::set<std::string_view> packages;
-  for (const CodeUnit& compiler : build.compilers) {
-    if (is_on_platform(compiler, platform)) {
-      packages.insert(compiler.package);
-    }
-  }
-  // The kernels of a vendor that nobody asked about are not decoded.
-  std::vector<bool> has_kernels;
-  has_kernels.reserve(build.units.size());
-  for (const CodeUnit& unit : build.units) {
-    has_kernels.push_back(std::ranges::count(gpus, unit.vendor, &Gpu::vendor) == 0);
-  }
-  for (const Kernel* kernel : build.every_kernel()) {
-    has_kernels[kernel->unit] = true;
-  }
-  for (std::size_t index = 0; index < build.units.size(); ++index) {
-    const CodeUnit& unit = build.units[index];
-    const auto is_toolkits = [&](std::string_view mark) {
-      return !mark.empty() && contains(last_parts(unit.file, 2), mark);
-    };
-    if (has_kernels[index] && packages.contains(unit.package) && runs(unit) &&
-        is_on_platform(unit, platform) && (!unit.bare || has_machine_code(unit)) &&
-        std::ranges::none_of(split(backend_of(unit.vendor).toolkit_files, ' '), is_toolkits)) {
-      packages.erase(unit.package);
-    }
-  }
-  return packages;
-}
-
-/// The units that a verdict can rest on. Compilers such as Triton ship their device libraries as
-/// bitcode. Beside code that runs, such a file is no build for any GPU.
-std::vector<const CodeUnit*> judged_units(const Build& build, const PackageQuery& query,
-                                          std::string_view platform) {
-  const bool any_runs = std::ranges::any_of(build.units, runs);
-  std::vector<const CodeUnit*> units;
-  for (const CodeUnit& unit : build.units) {
-    const bool is_library = any_runs && unit.file.ends_with(".bc") && !runs(unit);
-    if (is_on_platform(unit, platform) && !query.not_judged.contains(unit.package) && !is_library) {
-      units.push_back(&unit);
-    }
-  }
-  return units;
-}
-
-/// The vendors to judge when no GPU is named: those for which every package has code. So one
-/// package that serves both does not bring in the GPUs that the others are not for.
-std::set<Vendor> usual_vendors(Units units) {
-  std::set<Vendor> any;
-  std::map<std::string_view, std::set<Vendor>> by_package;
-  for (const CodeUnit* unit : units) {
-    any.insert(unit->vendor);
-    if (!unit->package.empty() && runs(*unit)) {
-      by_package[unit->package].insert(unit->vendor);
-    }
-  }
-  std::set<Vendor> all = any;
-  for (const auto& [package, vendors] : by_package) {
-    std::erase_if(all, [&, &its = vendors](Vendor vendor) { return !its.contains(vendor); });
-  }
-  return all.empty() ? any : all;
-}
-
-/// Leaves out the GPUs that any verdict would mislead about.
-void drop_unanswerable(Units units, bool named, std::vector<const Gpu*>& gpus,
-                       std::vector<Diagnostic>& diagnostics) {
-  const std::set<Vendor> usual = usual_vendors(units);
-  for (const Backend* backend : backends()) {
-    const Vendor vendor = backend->vendor;
-    const auto drop = [&] {
-      return std::erase_if(gpus, [&](const Gpu* gpu) { return gpu->vendor() == vendor; });
-    };
-    if (!named && !usual.contains(vendor)) {
-      drop();
-    } else if (needs_linking(units, vendor) && drop() != 0) {
-      diagnostics.push_back({Severity::error, "not_linked", "",
-                             "the code is only LTO-IR or bitcode, so the GPUs that it runs on "
-                             "are settled when it is linked; give the linked file"});
-    } else if (const CodeUnit* log = without_target(units, vendor)) {
-      if (named && std::ranges::count(gpus, vendor, &Gpu::vendor) == 1) {
-        diagnostics.push_back({Severity::warning, "no_architecture", log->file,
-                               "the log names no architecture, so it is taken as built for "
-                               "this GPU, and only its launches were checked"});
-      } else if (drop() != 0) {
-        diagnostics.push_back({Severity::error, "no_architecture", log->file,
-                               "the log names no architecture, so the GPUs that it runs on "
-                               "are not known; give the binary instead"});
-      }
-    }
-  }
-}
-
-/// A block size that nobody asked for fails only if every size does.
-bool fails_for_certain(const Plan& plan) {
-  const bool smaller_would_do = plan.max_block_size && plan.max_block_size < plan.block_size;
-  return !plan.problems.empty() && !(is_chosen(plan.block_size_source) && smaller_would_do);
-}
-
-/// The most that a compiler could make of a kernel whose figures are unknown.
-KernelResources greediest(KernelResources kernel, const Plan& plan) {
-  if (!is_chosen(plan.block_size_source) && !kernel.launch_bound && !kernel.required_block_dims) {
-    kernel.registers = most_registers;
-  }
-  // Triton has no static shared memory, and a profile's figure may include it.
-  if (!kernel.static_shared_bytes && plan.dynamic_shared_bytes > 0 && !kernel.metadata.block_size &&
-      plan.block_size_source != BlockSizeSource::profile) {
-    kernel.static_shared_bytes = most_static_shared;
-  }
-  return kernel;
-}
-
-void check_launches(std::span<const Row> rows, GpuFit& fit, Fits& result) {
-  std::vector<const Kernel*> undecided;
-  PlanCache plans;
-  for (const Row& row : rows) {
-    const Kernel* kernel = row.kernel;
-    KernelResources resources = as_built_for(*kernel, fit.gpu);
-    // Unknown registers are taken at their least, so that a failure does not depend on them.
-    resources.registers = resources.registers.value_or(1);
-    const auto plan = plans.plan(resources, &fit.gpu, row.launch);
-    if (rests_on(*plan, {"dynamic_shared_bytes"})) {
-      add_once(result.assumptions, "dynamic_shared_bytes");
-    }
-    if (assumes_opt_in(*plan)) {
-      add_once(result.assumptions, "opt_in");
-    }
-    if (!kernel->registers && plan->launchable() == true &&
-        !plans.plan(greediest(resources, *plan), &fit.gpu, row.launch)->problems.empty()) {
-      undecided.push_back(kernel);
-    }
-    if (fails_for_certain(*plan)) {
-      fit.unlaunchable.push_back({with_listed_launch(*kernel, row), *plan});
-      fit.unlaunchable.back().kernel.static_shared_bytes = resources.static_shared_bytes;
-    }
-  }
-  if (!undecided.empty()) {
-    result.diagnostics.push_back(
-        {Severity::error, "unknown_registers", undecided.front()->file,
-         "whether " + some_kernels(undecided.size(), *undecided.front()) + " can launch on " +
-             fit.gpu.name +
-             " in that way depends on registers or static shared memory that are not "
-             "known; warpfit report --gpu compiles PTX and says"});
-  }
-  add_diagnostics(result.diagnostics, plans.unchecked().diagnostics(Severity::error));
-}
-
-/// Code whose GPUs a later link decides.
-void warn_of_unlinked(Units units, Fits& result) {
-  std::unordered_set<std::string_view> judged;
-  for (const CodeUnit* unit : units) {
-    if (runs(*unit)) {
-      judged.insert(owner_of(*unit));
-    }
-  }
-  const auto unjudged = std::ranges::find_if(units, [&](const CodeUnit* unit) {
-    return !unit->entries.empty() && !judged.contains(owner_of(*unit));
-  });
-  if (unjudged != units.end()) {
-    add_diagnostics(result.diagnostics,
-                    {{Severity::warning, "not_linked", (*unjudged)->file,
-                      "this file, and any other with only LTO-IR or bitcode, was not judged: its "
-                      "GPUs are settled when it is linked"}});
-  }
-}
-
-/// The launches of what the GPU loads. Warns if a later link can raise the figures of code that
-/// the user may be building.
-std::vector<Row> rows_of(std::span<const Part> parts, const Listing& listing, Fits& result) {
-  std::vector<Row> rows;
-  bool warned = std::ranges::count(result.diagnostics, "provisional", &Diagnostic::code) != 0;
-  for (const Part& part : parts) {
-    for (const auto [kernel, name] :
-         part.loaded != nullptr ? part.kernels : std::span<const PartKernel>()) {
-      std::ranges::copy(std::ranges::equal_range(listing.rows, kernel, {}, &Row::kernel),
-                        std::back_inserter(rows));
-      if (kernel->provisional && kernel->registers && part.unit->package.empty() &&
-          !std::exchange(warned, true)) {
-        result.diagnostics.push_back({Severity::warning, "provisional", kernel->file,
-                                      "some of its code is not device-linked yet. Linking can "
-                                      "raise its registers and shared memory, so check launches "
-                                      "on the linked file"});
-      }
-    }
-  }
-  return rows;
 }
 
 /// An option outranks the config, and of the two in one place, the share decides.
@@ -304,19 +89,20 @@ struct Question {
   const Listing& listing;
   const ReportOptions& asked;
   const FitsOptions& options;
-  std::span<const Kernel* const> kernels;
+  std::span<const BriefKernel> all;
+  std::span<const BriefKernel> kernels; ///< Those that the filter leaves.
   std::string_view platform;
 };
 
 /// Adds a fit for each GPU, and returns whether all passed.
 bool judge_platform(const Question& question, Fits& result) {
-  const auto& [build, listing, asked, options, kernels, platform] = question;
+  const auto& [build, listing, asked, options, all, kernels, platform] = question;
   PackageQuery query{.min_coverage = result.min_coverage,
                      .allow_partial = options.allow_partial ||
                                       (options.config && options.config->allow_partial()),
                      .is_list = !options.built_for.empty()};
   if (!result.min_coverage) {
-    query.not_judged = compiled_at_run_time(build, asked.gpus, platform);
+    query.not_judged = compiled_at_run_time(build, all, asked.gpus, platform);
   }
   const std::vector<const CodeUnit*> units = judged_units(build, query, platform);
   std::vector<const Gpu*> gpus;
@@ -338,7 +124,7 @@ bool judge_platform(const Question& question, Fits& result) {
         parts_for(build.units, kernels, *gpu, !asked.kernel.empty(), platform);
     GpuFit& fit = result.gpus.emplace_back(coverage_of(parts, *gpu));
     fit.platform = platform;
-    check_launches(rows_of(parts, listing, result), fit, result);
+    check_launches(parts, listing.rows, fit, result);
     query.driver = options.driver.empty() ? gpu->driver : options.driver;
     query.foreign.clear();
     std::ranges::copy_if(units, std::back_inserter(query.foreign), [&](const CodeUnit* unit) {
@@ -352,7 +138,7 @@ bool judge_platform(const Question& question, Fits& result) {
     passed = passed && fit.passed;
   }
   if (!gpus.empty()) {
-    warn_of_unlinked(units, result);
+    warn_of_unlinked(units, result.diagnostics);
   }
   return passed;
 }
@@ -381,17 +167,20 @@ std::vector<Gpu> required_gpus(const Config* config) {
 
 Fits fit_build(const Build& build, const ReportOptions& asked, const FitsOptions& options) {
   // Code without a chosen kernel leaves no gap, so the filter comes first.
-  Listing listing = list_every_kernel(build, asked);
+  const std::vector<BriefKernel> all = every_kernel(build);
+  Listing listing = list_every_kernel(build, all, asked);
   Fits result{.diagnostics = listing.diagnostics, .min_coverage = min_coverage_of(options)};
   add_diagnostics(result.diagnostics, idle_filter(listing, asked, Severity::warning));
   add_diagnostics(result.diagnostics, unmatched_rules(listing, asked));
-  std::vector<const Kernel*> kernels;
-  for (const Row& row : listing.rows) {
-    if (row.place == 0) {
-      kernels.push_back(row.kernel);
-    }
-  }
-  std::ranges::stable_sort(listing.rows, {}, &Row::kernel); // They are looked up by address.
+  std::vector<const Kernel*> listed;
+  std::ranges::transform(listing.rows, std::back_inserter(listed), &Row::kernel);
+  std::ranges::stable_sort(listing.rows, {}, &Row::kernel);
+  std::vector<BriefKernel> filtered;
+  std::ranges::copy_if(all, std::back_inserter(filtered), [&](const BriefKernel& kernel) {
+    return !asked.kernel.empty() &&
+           std::ranges::binary_search(listing.rows, kernel.like, {}, &Row::kernel);
+  });
+  const std::span<const BriefKernel> kernels = asked.kernel.empty() ? std::span(all) : filtered;
   std::set<std::string_view> platforms;
   if (asked.kernel.empty() || !kernels.empty()) {
     result.stored = stored_code(build.units);
@@ -404,12 +193,13 @@ Fits fit_build(const Build& build, const ReportOptions& asked, const FitsOptions
   }
   // An image's platforms are alternatives, so one that runs everywhere is enough.
   for (const std::string_view platform : platforms) {
-    result.passed = judge_platform({build, listing, asked, options, kernels, platform}, result) ||
-                    result.passed;
+    result.passed =
+        judge_platform({build, listing, asked, options, all, kernels, platform}, result) ||
+        result.passed;
   }
   result.complete = is_complete(result.diagnostics);
   result.passed = result.passed && result.complete;
-  add_notes(kernels, result);
+  add_notes(listed, result);
   return result;
 }
 
@@ -424,7 +214,9 @@ Fits fits(std::span<const Input> inputs, const FitsOptions& options) {
                       .scan = options.scan,
                       .launches = options.launches};
   asked.scan.packages = true;
-  asked.scan.only_to_fit = true;
+  const bool has_rules = options.config && !options.config->rules().empty();
+  asked.scan.pool =
+      std::make_shared<KernelPool>(options.kernel.empty() && !has_rules && !options.launches);
   asked.scan.no_host_launches = true; // It asks what can run, and a program may choose by GPU.
   check_driver_option(options, asked.gpus);
   Fits result = fit_build(options.built_for.empty()

@@ -42,12 +42,7 @@ bool accepts_gaps(const Build& build, const Gpu& gpu, const Config* config) {
   if (config == nullptr || (!config->min_coverage() && !config->allow_partial())) {
     return false;
   }
-  std::vector<const Kernel*> kernels;
-  for (const Kernel& kernel : build.kernels) {
-    if (kernel.origin != Origin::compiled_here || is_outline(kernel)) {
-      kernels.push_back(&kernel);
-    }
-  }
+  const std::vector<BriefKernel> kernels = every_kernel(build);
   return allows_gaps(coverage_of(parts_for(build.units, kernels, gpu, false), gpu),
                      config->min_coverage(), config->allow_partial());
 }

@@ -2,6 +2,7 @@
 
 #include "os/process.hpp"
 
+#include <algorithm>
 #include <cstdlib>
 #include <new>
 
@@ -13,8 +14,11 @@ void Buffer::Free::operator()(std::byte* data) const { std::free(data); }
 
 std::span<std::byte> Buffer::reset(std::uint64_t size) {
   if (size > capacity_) {
+    // Each new block has to be paged in again, and room that is never written costs nothing.
+    constexpr std::uint64_t large = std::uint64_t{1} << 20U;
+    const bool is_growing = capacity_ != 0 && size >= large;
     *this = {};
-    os::prefer_huge_pages(resize(size));
+    os::prefer_huge_pages(resize(is_growing ? std::max(size, 24 * large) : size));
   }
   return resize(size);
 }

@@ -44,20 +44,6 @@ private:
 
 } // namespace
 
-std::vector<const Kernel*> Build::every_kernel() const {
-  std::vector<const Kernel*> all;
-  all.reserve(kernels.size());
-  for (const Kernel& kernel : kernels) {
-    all.push_back(&kernel);
-  }
-  for (const std::vector<Kernel>& batch : batches) {
-    for (const Kernel& kernel : batch) {
-      all.push_back(&kernel);
-    }
-  }
-  return all;
-}
-
 Build load_build(std::span<const Input> inputs, const ReportOptions& options,
                  const Reading& reading) {
   validate_for(options.launch, options.gpus);
@@ -78,7 +64,7 @@ Build load_build(std::span<const Input> inputs, const ReportOptions& options,
   build.units = std::move(found.units);
   build.compilers = std::move(found.compilers);
   build.kernels = std::move(found.kernels);
-  build.batches = std::move(found.batches);
+  build.pool = options.scan.pool;
   build.diagnostics = std::move(found.diagnostics);
   place_in_repository(build.kernels);
   if (!options.gpus.empty()) {

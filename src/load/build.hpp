@@ -3,6 +3,7 @@
 #pragma once
 
 #include "launch/sources.hpp"
+#include "read/after/pool.hpp"
 #include "read/saved_report.hpp"
 
 #include <warpfit/report.hpp>
@@ -29,16 +30,13 @@ struct Reading {
 struct Build {
   std::string name; ///< The inputs' paths.
   std::vector<CodeUnit> units;
-  std::vector<CodeUnit> compilers;          ///< As in `Scan`.
-  std::vector<Kernel> kernels;              ///< Those that were decoded, outlines included.
-  std::vector<std::vector<Kernel>> batches; ///< In place of those, as in `Scan`.
+  std::vector<CodeUnit> compilers;        ///< As in `Scan`.
+  std::vector<Kernel> kernels;            ///< Those that were decoded, outlines included.
+  std::shared_ptr<const KernelPool> pool; ///< In place of those, as in `ScanOptions`.
   std::vector<SavedKernel> saved;
   std::vector<std::string> saved_inputs; ///< The paths of the inputs that those are from.
   bool compiles_ptx = false;
   std::vector<Diagnostic> diagnostics;
-
-  /// The kernels in order, whichever member has them.
-  [[nodiscard]] std::vector<const Kernel*> every_kernel() const;
 };
 
 /// Whether it stands for PTX that was not compiled. Only its name and bounds are known.
@@ -80,8 +78,13 @@ struct Listing {
 Listing list_kernels(Build read, const ReportOptions& options, const Severities& severities = {},
                      std::span<const Gpu> further = {});
 
-/// Lists every kernel once, for no GPU, outlines included. Its `build` is empty.
-Listing list_every_kernel(const Build& build, const ReportOptions& options);
+/// Every kernel once, in order and numbered. PTX counts by its outline.
+std::vector<BriefKernel> every_kernel(const Build& build);
+
+/// Lists those, for no GPU. Kernels that share their figures share their rows too. Its `build` is
+/// empty.
+Listing list_every_kernel(const Build& build, std::span<const BriefKernel> kernels,
+                          const ReportOptions& options);
 
 /// Loads and lists one side of a comparison. Finding no kernel, or PTX that cannot be compiled, is
 /// an error.

@@ -47,7 +47,7 @@ bool flag_would_help(std::span<const Part> parts, const Gpu& gpu) {
       return false;
     }
     // No flag changes what Triton or the tile compiler is given.
-    if ((!part.kernels.empty() && part.kernels.front().kernel->metadata.block_size) ||
+    if ((!part.kernels.empty() && part.kernels.front()->like->metadata.block_size) ||
         std::ranges::count(entries, CodeKind::tile_ir, &CodeEntry::kind) != 0) {
       return false;
     }
@@ -72,9 +72,9 @@ std::vector<Gap> gaps_in(std::span<const Part> parts) {
     std::unordered_set<std::uint32_t> names;
     for (const Part* part : lacking) {
       units.push_back(part->unit);
-      for (const auto [kernel, name] : part->kernels) {
-        if (names.insert(name).second) {
-          gap.kernels.push_back(kernel->name);
+      for (const BriefKernel* kernel : part->kernels) {
+        if (names.insert(kernel->number).second) {
+          gap.kernels.emplace_back(kernel->name);
         }
       }
     }
@@ -85,7 +85,7 @@ std::vector<Gap> gaps_in(std::span<const Part> parts) {
 
 } // namespace
 
-std::vector<std::string> builds_in(std::span<const CodeUnit* const> units) {
+std::vector<std::string> builds_in(Units units) {
   std::vector<const CodeEntry*> entries;
   for (const CodeUnit* unit : units) {
     for (const CodeEntry& entry : unit->entries) {
@@ -126,17 +126,6 @@ GpuFit coverage_of(std::span<const Part> parts, const Gpu& gpu) {
     fit.flag.clear();
   }
   return fit;
-}
-
-bool needs_linking(std::span<const CodeUnit* const> units, Vendor vendor) {
-  bool has_code = false;
-  for (const CodeUnit* unit : units) {
-    if (unit->vendor == vendor && std::ranges::any_of(unit->entries, is_loadable)) {
-      return false;
-    }
-    has_code = has_code || (unit->vendor == vendor && !unit->entries.empty());
-  }
-  return has_code;
 }
 
 std::vector<StoredCode> stored_code(std::span<const CodeUnit> units) {

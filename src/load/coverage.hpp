@@ -1,6 +1,7 @@
 // How much of a build a GPU can load, and the verdict on each package.
 #pragma once
 
+#include "load/build.hpp"
 #include "load/selection.hpp"
 
 #include <map>
@@ -9,6 +10,7 @@
 namespace warpfit::detail {
 
 using Parts = std::vector<const Part*>;
+using Units = std::span<const CodeUnit* const>;
 
 // The whole build: coverage.cpp.
 
@@ -16,10 +18,7 @@ using Parts = std::vector<const Part*>;
 GpuFit coverage_of(std::span<const Part> parts, const Gpu& gpu);
 
 /// The names of what `units` are built for: machine code before PTX, each from the oldest on.
-std::vector<std::string> builds_in(std::span<const CodeUnit* const> units);
-
-/// Whether `vendor` has code here, but only in forms that no GPU loads before they are linked.
-bool needs_linking(std::span<const CodeUnit* const> units, Vendor vendor);
+std::vector<std::string> builds_in(Units units);
 
 /// Every entry of every unit, summed by architecture and kind.
 std::vector<StoredCode> stored_code(std::span<const CodeUnit> units);
@@ -31,8 +30,8 @@ struct Library {
   Library(Parts its_parts, const Gpu& gpu);
 
   Parts parts;
-  std::vector<PartKernel> loaded;  ///< One for each name, in the order of their numbers.
-  std::vector<PartKernel> lacking; ///< Likewise.
+  PartKernels loaded;  ///< One for each name, in the order of their numbers.
+  PartKernels lacking; ///< Likewise.
   /// Code whose kernels have no known names counts as one kernel in these two.
   Count covered = 0, whole = 0;
   bool compiles = false;
@@ -41,7 +40,7 @@ struct Library {
   std::string driver_for_binaries; ///< The same for its machine code alone.
   bool driver_is_known = true;     ///< False if some PTX is newer than the tables.
   /// The kernels that the driver has to compile, by the least driver that can.
-  std::map<std::string, std::vector<PartKernel>> compiled_by;
+  std::map<std::string, PartKernels> compiled_by;
 
   [[nodiscard]] const CodeUnit& unit() const { return *parts.front()->unit; }
   [[nodiscard]] bool is_bare() const;
@@ -91,6 +90,32 @@ struct Fault {
 /// Sets a fit's `packages`, its `driver` and every verdict. Names what could not be checked.
 void judge_packages(std::span<const Part> parts, const PackageQuery& query, GpuFit& fit,
                     std::vector<Diagnostic>& diagnostics);
+
+// What is judged: scope.cpp.
+
+/// The packages that ship a compiler or kernels' sources, and no library of their own kernels.
+std::set<std::string_view> compiled_at_run_time(const Build& build,
+                                                std::span<const BriefKernel> kernels,
+                                                std::span<const Gpu> gpus,
+                                                std::string_view platform);
+
+/// The units that a verdict can rest on. Compilers such as Triton ship their device libraries as
+/// bitcode. Beside code that runs, such a file is no build for any GPU.
+std::vector<const CodeUnit*> judged_units(const Build& build, const PackageQuery& query,
+                                          std::string_view platform);
+
+/// Leaves out the GPUs that any verdict would mislead about. `named` says that the user chose them.
+void drop_unanswerable(Units units, bool named, std::vector<const Gpu*>& gpus,
+                       std::vector<Diagnostic>& diagnostics);
+
+/// For code whose GPUs a later link decides.
+void warn_of_unlinked(Units units, std::vector<Diagnostic>& diagnostics);
+
+// Launches: launchable.cpp.
+
+/// Sets a fit's `unlaunchable`. `rows` are in the order of their kernels' addresses.
+void check_launches(std::span<const Part> parts, std::span<const Row> rows, GpuFit& fit,
+                    Fits& result);
 
 // Drivers and toolkits: releases.cpp.
 

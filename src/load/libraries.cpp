@@ -8,13 +8,11 @@ namespace warpfit::detail {
 namespace {
 
 /// Keeps one for each name: a real kernel rather than a placeholder.
-void keep_distinct(std::vector<PartKernel>& kernels) {
-  std::ranges::sort(kernels, [](const PartKernel& a, const PartKernel& b) {
-    return a.name != b.name ? a.name < b.name
-                            : std::pair(a.kernel->placeholder, a.kernel) <
-                                  std::pair(b.kernel->placeholder, b.kernel);
+void keep_distinct(PartKernels& kernels) {
+  std::ranges::sort(kernels, {}, [](const BriefKernel* kernel) {
+    return std::tuple(kernel->number, kernel->placeholder, kernel);
   });
-  kernels.erase(std::ranges::unique(kernels, {}, &PartKernel::name).begin(), kernels.end());
+  kernels.erase(std::ranges::unique(kernels, {}, &BriefKernel::number).begin(), kernels.end());
 }
 
 void raise_to(std::string& version, const std::string& other) {
@@ -22,8 +20,6 @@ void raise_to(std::string& version, const std::string& other) {
     version = other;
   }
 }
-
-bool is_placeholder(const PartKernel& one) { return one.kernel->placeholder; }
 
 Coverage code_of(const Library& library) {
   if (library.covered < library.whole) {
@@ -37,14 +33,14 @@ Coverage code_of(const Library& library) {
 Library::Library(Parts its_parts, const Gpu& gpu) : parts(std::move(its_parts)) {
   const DriverRules* rules = backend_of(gpu.vendor()).drivers;
   for (const Part* part : parts) {
-    std::vector<PartKernel>& kernels = part->loaded != nullptr ? loaded : lacking;
+    PartKernels& kernels = part->loaded != nullptr ? loaded : lacking;
     kernels.insert(kernels.end(), part->kernels.begin(), part->kernels.end());
     whole += part->kernels.empty() ? 1 : 0;
     covered += part->kernels.empty() && part->loaded != nullptr ? 1 : 0;
     compiles = compiles || part->is_compiled_at_load();
     std::string built_with;
-    for (const PartKernel& one : part->kernels) {
-      raise_to(built_with, one.kernel->toolkit);
+    for (const BriefKernel* kernel : part->kernels) {
+      raise_to(built_with, kernel->like->toolkit);
     }
     raise_to(toolkit, built_with);
     if (rules != nullptr && part->loaded != nullptr) {
@@ -64,8 +60,8 @@ Library::Library(Parts its_parts, const Gpu& gpu) : parts(std::move(its_parts)) 
   }
   keep_distinct(loaded);
   keep_distinct(lacking);
-  std::erase_if(lacking, [&](const PartKernel& one) {
-    return std::ranges::binary_search(loaded, one.name, {}, &PartKernel::name);
+  std::erase_if(lacking, [&](const BriefKernel* kernel) {
+    return std::ranges::binary_search(loaded, kernel->number, {}, &BriefKernel::number);
   });
   for (auto& [version, kernels] : compiled_by) {
     keep_distinct(kernels);
@@ -121,7 +117,7 @@ void count_libraries(std::span<const Part> parts, GpuFit& fit) {
          .coverage = library.share(),
          .distinct_kernels = std::ssize(library.loaded) + std::ssize(library.lacking),
          .kernels_without_code = std::ssize(library.lacking),
-         .placeholder_count = std::ranges::count_if(library.loaded, is_placeholder),
+         .placeholder_count = std::ranges::count_if(library.loaded, &BriefKernel::placeholder),
          .min_cuda_driver = library.driver});
     raise_to(fit.min_cuda_driver, library.driver);
   }
@@ -135,9 +131,9 @@ void count_libraries(std::span<const Part> parts, GpuFit& fit) {
     sum.whole += library.whole;
     fit.distinct_kernels += std::ssize(library.loaded) + std::ssize(library.lacking);
     fit.kernels_without_code += std::ssize(library.lacking);
-    for (const PartKernel& one : library.loaded) {
-      if (is_placeholder(one)) {
-        fit.placeholders.push_back(one.kernel->name);
+    for (const BriefKernel* kernel : library.loaded) {
+      if (kernel->placeholder) {
+        fit.placeholders.emplace_back(kernel->name);
       }
     }
   }

@@ -12,6 +12,7 @@
 #include <fmt/core.h>
 
 #include <set>
+#include <unordered_set>
 
 namespace warpfit::detail {
 namespace {
@@ -59,7 +60,6 @@ void describe_coverage(std::span<const CodeUnit> units, const Gpu& gpu,
   const std::string name =
       gpu.arch.empty() || gpu.arch == gpu.name ? gpu.name : gpu.name + " (" + gpu.arch + ")";
   if (covered == 0 && !built_for.empty()) {
-
     diagnostics.push_back({Severity::error, "no_code_for_gpu", "",
                            fmt::format("there is no code that {} can load, only code for {}", name,
                                        listed({built_for.begin(), built_for.end()}))});
@@ -78,25 +78,26 @@ void describe_coverage(std::span<const CodeUnit> units, const Gpu& gpu,
 /// `outlines`.
 void add_loaded(const Gpu& gpu, Listing& listing, std::vector<Row>& outlines) {
   const Build& build = listing.build;
-  std::vector<const Kernel*> linked;
+  std::vector<BriefKernel> linked;
   for (const Kernel& kernel : build.kernels) {
     // PTX is compiled once for each GPU that loads it.
     const bool for_another = kernel.origin == Origin::compiled_here && kernel.registers &&
                              !gpu.arch.empty() && base_of(kernel.arch) != base_of(gpu.arch);
     if (!for_another && !build.units[kernel.unit].prelink) {
-      linked.push_back(&kernel);
+      linked.push_back(brief(kernel));
     }
   }
+  number_names(linked);
   std::vector<const Kernel*> loaded;
   for (const Part& part : parts_for(build.units, linked, gpu, true)) {
     const bool is_binary = part.loaded != nullptr && part.loaded->kind == CodeKind::binary;
     const bool is_ptx = part.loaded != nullptr && part.loaded->kind == CodeKind::ptx;
-    for (const auto& [kernel, name] : part.kernels) {
+    for (const BriefKernel* kernel : part.kernels) {
       if (is_binary || is_ptx) {
-        loaded.push_back(kernel);
+        loaded.push_back(kernel->like);
       }
       if (!is_binary && !(is_ptx && build.compiles_ptx)) {
-        listing.unlisted.push_back({{kernel, &gpu}, part.loaded});
+        listing.unlisted.push_back({{kernel->like, &gpu}, part.loaded});
       }
     }
   }
@@ -202,12 +203,23 @@ Listing list_kernels(Build read, const ReportOptions& options, const Severities&
   return listing;
 }
 
-Listing list_every_kernel(const Build& build, const ReportOptions& options) {
+std::vector<BriefKernel> every_kernel(const Build& build) {
+  std::vector<BriefKernel> kernels = build.pool ? build.pool->kernels : std::vector<BriefKernel>();
+  std::ranges::transform(build.kernels, std::back_inserter(kernels), brief);
+  std::erase_if(kernels, [](const BriefKernel& kernel) {
+    return kernel.like->origin == Origin::compiled_here && !is_outline(*kernel.like);
+  });
+  number_names(kernels);
+  return kernels;
+}
+
+Listing list_every_kernel(const Build& build, std::span<const BriefKernel> kernels,
+                          const ReportOptions& options) {
   Listing listing{.diagnostics = build.diagnostics};
-  for (const Kernel* kernel : build.every_kernel()) {
-    // What was compiled for a GPU has an outline too.
-    if (kernel->origin != Origin::compiled_here || is_outline(*kernel)) {
-      listing.rows.push_back({kernel});
+  std::unordered_set<const Kernel*> seen;
+  for (const BriefKernel& kernel : kernels) {
+    if (seen.insert(kernel.like).second) {
+      listing.rows.push_back({kernel.like});
     }
   }
   finish_listing(options, Severity::error, listing);

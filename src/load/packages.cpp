@@ -57,8 +57,8 @@ std::vector<std::size_t> first_alternatives(std::span<const Library> libraries) 
     std::map<std::size_t, Count> shared;
     const std::size_t own = first.emplace_back(first.size());
     for (const auto* kernels : {&library.loaded, &library.lacking}) {
-      for (const PartKernel& kernel : *kernels) {
-        ++shared[first[first_with_name.try_emplace(kernel.name, own).first->second]];
+      for (const BriefKernel* kernel : *kernels) {
+        ++shared[first[first_with_name.try_emplace(kernel->number, own).first->second]];
       }
     }
     for (const auto& [other, count] : shared) {
@@ -158,7 +158,7 @@ private:
     if (library.covered != 0 && !gap.lacking.empty()) {
       message = fmt::format("{} of the {} kernels in {}, such as {}, {} {}",
                             grouped(std::ssize(gap.lacking)), grouped(library.whole), file,
-                            quoted_name(*gap.lacking.front().kernel),
+                            quoted_name(gap.lacking.front()->whole(file)),
                             gap.lacking.size() == 1 ? "is" : "are", message);
     } else if (std::ranges::any_of(libraries_, &Library::covered)) {
       message = fmt::format("{}{} is {}", library.covered != 0 ? "a part of " : "", file, message);

@@ -73,8 +73,8 @@ std::unordered_map<std::string_view, Relink> linkable_files(const std::vector<Pa
       files.erase(file);
     } else if (part.unit->prelink || part.loaded == nullptr) {
       auto& names = part.unit->prelink ? file->second.supplied : file->second.lacking;
-      for (const PartKernel& kernel : part.kernels) {
-        names.insert(kernel.name);
+      for (const BriefKernel* kernel : part.kernels) {
+        names.insert(kernel->number);
       }
     }
   }
@@ -87,11 +87,11 @@ void link_at_load_time(std::vector<Part>& parts) {
   for (Part& part : parts) {
     const auto file = files.find(part.unit->file);
     const bool linkable = file != files.end();
-    std::erase_if(part.kernels, [&](const PartKernel& kernel) {
+    std::erase_if(part.kernels, [&](const BriefKernel* kernel) {
       if (part.unit->prelink) {
-        return !linkable || !file->second.lacking.contains(kernel.name);
+        return !linkable || !file->second.lacking.contains(kernel->number);
       }
-      return linkable && part.loaded == nullptr && file->second.supplied.contains(kernel.name);
+      return linkable && part.loaded == nullptr && file->second.supplied.contains(kernel->number);
     });
   }
   std::erase_if(parts, [](const Part& part) { return part.unit->prelink && part.kernels.empty(); });
@@ -107,18 +107,19 @@ void pair_objects_with_linked_code(std::vector<Part>& parts, std::size_t names) 
   std::vector<bool> linked(names);
   std::vector<bool> linkable(names);
   for (const Part& part : parts) {
-    for (const auto [kernel, name] : part.kernels) {
+    for (const BriefKernel* kernel : part.kernels) {
       if (part.loaded != nullptr) {
-        (kernel->provisional && !part.unit->prelink ? linkable : linked)[name] = true;
+        (kernel->like->provisional && !part.unit->prelink ? linkable : linked)[kernel->number] =
+            true;
       }
     }
   }
   for (Part& part : parts) {
     const bool may_relink = part.loaded == nullptr && is_object_file(part.unit->file);
-    std::erase_if(part.kernels, [&](const PartKernel& one) {
-      return one.kernel->provisional && !part.unit->prelink
-                 ? part.loaded != nullptr && linked[one.name]
-                 : may_relink && linkable[one.name];
+    std::erase_if(part.kernels, [&](const BriefKernel* kernel) {
+      return kernel->like->provisional && !part.unit->prelink
+                 ? part.loaded != nullptr && linked[kernel->number]
+                 : may_relink && linkable[kernel->number];
     });
   }
 }
@@ -148,16 +149,16 @@ void drop_worse_builds(std::vector<Part>& parts, const Gpu& gpu, std::size_t nam
   std::unordered_set<const Part*> emptied;
   for (const auto& [key, members] : groups.items()) {
     for (const Part* part : members) {
-      for (const PartKernel& kernel : part->kernels) {
-        auto& [in_group, best] = best_by_name[kernel.name];
+      for (const BriefKernel* kernel : part->kernels) {
+        auto& [in_group, best] = best_by_name[kernel->number];
         best = best == nullptr || in_group.data() != key.data() || is_better(*part, *best) ? part
                                                                                            : best;
         in_group = key;
       }
     }
     for (Part* part : members) {
-      const std::size_t dropped = std::erase_if(part->kernels, [&](const PartKernel& kernel) {
-        const Part& best = *best_by_name[kernel.name].second;
+      const std::size_t dropped = std::erase_if(part->kernels, [&](const BriefKernel* kernel) {
+        const Part& best = *best_by_name[kernel->number].second;
         return is_better(best, *part) && yields(*part, best);
       });
       if (dropped != 0 && part->kernels.empty()) {
@@ -196,7 +197,7 @@ void choose_to_judge(const CodeUnit& unit, std::span<const Gpu> gpus, std::vecto
   }
 }
 
-std::vector<Part> parts_for(std::span<const CodeUnit> units, std::span<const Kernel* const> kernels,
+std::vector<Part> parts_for(std::span<const CodeUnit> units, std::span<const BriefKernel> kernels,
                             const Gpu& gpu, bool kernels_only, std::string_view platform) {
   std::vector<Part> parts;
   std::vector<std::optional<std::size_t>> representative;
@@ -204,19 +205,19 @@ std::vector<Part> parts_for(std::span<const CodeUnit> units, std::span<const Ker
     parts.push_back({.unit = &unit, .loaded = entry_for(unit, gpu)});
     representative.push_back(representative_entry(unit, gpu));
   }
-  std::unordered_map<std::string_view, std::uint32_t> names(kernels.size() / 2);
-  for (const Kernel* kernel : kernels) {
-    if (kernel->entry == representative[kernel->unit]) {
-      parts[kernel->unit].kernels.push_back(
-          {kernel, names.try_emplace(kernel->name, names.size()).first->second});
+  std::size_t names = 0;
+  for (const BriefKernel& kernel : kernels) {
+    names = std::max<std::size_t>(names, kernel.number + 1);
+    if (kernel.entry == representative[kernel.unit]) {
+      parts[kernel.unit].kernels.push_back(&kernel);
     }
   }
   std::erase_if(parts, [&](const Part& part) {
     return part.unit->vendor != gpu.vendor() || !is_on_platform(*part.unit, platform) ||
-           std::ranges::none_of(part.unit->entries, is_loadable);
+           !runs(*part.unit);
   });
   link_at_load_time(parts);
-  pair_objects_with_linked_code(parts, names.size());
+  pair_objects_with_linked_code(parts, names);
   const auto is_empty = [&](const Part& part) {
     return part.kernels.empty() && (kernels_only || !has_unnamed_kernels(part));
   };
@@ -224,7 +225,7 @@ std::vector<Part> parts_for(std::span<const CodeUnit> units, std::span<const Ker
   if (kernels_only || !std::ranges::all_of(parts, is_empty)) {
     std::erase_if(parts, is_empty);
   }
-  drop_alternatives(parts, gpu, names.size());
+  drop_alternatives(parts, gpu, names);
   return parts;
 }
 

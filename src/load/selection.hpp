@@ -2,6 +2,9 @@
 // that is.
 #pragma once
 
+#include "read/after/pool.hpp"
+#include "read/reader.hpp"
+
 #include <warpfit/fits.hpp>
 
 #include <algorithm>
@@ -12,16 +15,13 @@
 
 namespace warpfit::detail {
 
-struct PartKernel {
-  const Kernel* kernel = nullptr;
-  std::uint32_t name = 0; ///< The same for the same name, among the parts of one GPU.
-};
+using PartKernels = std::vector<const BriefKernel*>;
 
 /// A unit as one GPU sees it.
 struct Part {
   const CodeUnit* unit = nullptr;
   const CodeEntry* loaded = nullptr; ///< Null if it loads nothing.
-  std::vector<PartKernel> kernels;   ///< Those that it loads, or else those that it lacks.
+  PartKernels kernels;               ///< Those that it loads, or else those that it lacks.
 
   [[nodiscard]] bool is_compiled_at_load() const {
     return loaded != nullptr && loaded->kind != CodeKind::binary;
@@ -31,9 +31,7 @@ struct Part {
 /// Whether any GPU could load the entry as it is.
 bool is_loadable(const CodeEntry& entry);
 
-inline bool has_machine_code(const CodeUnit& unit) {
-  return std::ranges::count(unit.entries, CodeKind::binary, &CodeEntry::kind) > 0;
-}
+inline bool runs(const CodeUnit& unit) { return std::ranges::any_of(unit.entries, is_loadable); }
 
 /// Marks the entries to decode so that `parts_for` can judge `unit` for `gpus`: those that they
 /// load, and the newest if any loads none, for the names of the kernels that it then lacks.
@@ -41,8 +39,8 @@ void choose_to_judge(const CodeUnit& unit, std::span<const Gpu> gpus, std::vecto
 
 /// The parts that count, in a scan that was made with `choose_to_judge`. With `kernels_only`, for
 /// a scan whose kernels have been filtered, a unit without any never does. With a `platform`, the
-/// units of an image's other platforms are left out.
-std::vector<Part> parts_for(std::span<const CodeUnit> units, std::span<const Kernel* const> kernels,
+/// units of an image's other platforms are left out. `kernels` have their numbers, and outlive it.
+std::vector<Part> parts_for(std::span<const CodeUnit> units, std::span<const BriefKernel> kernels,
                             const Gpu& gpu, bool kernels_only, std::string_view platform = {});
 
 inline bool is_on_platform(const CodeUnit& unit, std::string_view platform) {

@@ -368,8 +368,9 @@ void LineTable::locate(CodeAddress start, Kernel& kernel) const {
 void with_line_table(const ElfFile& file, const std::string& name, std::span<Kernel> kernels,
                      Sink& sink, const std::function<void(const LineTable&)>& use) {
   try {
-    if (const ElfSection* section =
-            kernels.empty() ? nullptr : file.find_debug_section(".debug_line")) {
+    if (const ElfSection* section = kernels.empty() || sink.options().pool
+                                        ? nullptr
+                                        : file.find_debug_section(".debug_line")) {
       use(LineTable(file, *section));
     }
   } catch (const Error& error) {

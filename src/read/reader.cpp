@@ -117,9 +117,14 @@ void Sink::add_kernels(const Unit& unit, std::size_t entry, std::vector<Kernel> 
       kernel.arch = code.entries.at(entry).arch;
     }
   }
-  if (!kernels.empty()) {
-    add(&InputResults::batches, {&unit, std::move(kernels)});
+  if (kernels.empty()) {
+    return;
   }
+  KernelBatch batch{&unit, std::move(kernels)};
+  if (const auto& pool = options().pool; pool && pool->shares && is_best_source(batch.kernels[0])) {
+    batch.pooled = pool->share(batch.kernels);
+  }
+  add(&InputResults::batches, std::move(batch));
 }
 
 void Sink::add_step(std::function<void(InputResults&)> step) {

@@ -12,6 +12,7 @@
 
 #include <warpfit/scan.hpp>
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -56,6 +57,10 @@ struct Member {
   /// The same for this archive's members. Returns the member's `expansion`.
   [[nodiscard]] double check_member_expansion(std::uint64_t stored, std::uint64_t expanded) const;
 };
+
+inline bool has_machine_code(const CodeUnit& unit) {
+  return std::ranges::count(unit.entries, CodeKind::binary, &CodeEntry::kind) > 0;
+}
 
 struct InputResults;
 struct RunningTask;

@@ -26,15 +26,14 @@ void add_unit(Scan& scan, const CodeUnit& unit, const Names& names) {
 /// Each kernel, with what the GPU gets for it.
 Names outcome(const Scan& scan, const std::string& arch) {
   Names result;
-  std::vector<const Kernel*> kernels;
-  for (const Kernel& kernel : scan.kernels) {
-    kernels.push_back(&kernel);
-  }
+  std::vector<BriefKernel> kernels;
+  std::ranges::transform(scan.kernels, std::back_inserter(kernels), brief);
+  number_names(kernels);
   for (const Part& part : parts_for(scan.units, kernels, {.arch = arch}, false)) {
     const bool is_ptx = part.loaded != nullptr && part.loaded->kind == CodeKind::ptx;
     const char* const code = is_ptx ? " ptx" : " cubin";
-    for (const auto [kernel, name] : part.kernels) {
-      result.push_back(kernel->name + (part.loaded != nullptr ? code : " none"));
+    for (const BriefKernel* kernel : part.kernels) {
+      result.push_back(kernel->like->name + (part.loaded != nullptr ? code : " none"));
     }
   }
   return result;

@@ -2,6 +2,7 @@
 // about others is only recorded while an input is read, and is applied afterwards.
 #pragma once
 
+#include "read/after/pool.hpp"
 #include "read/reader.hpp"
 
 #include <unordered_map>
@@ -47,7 +48,8 @@ struct PackageRecord {
 
 struct KernelBatch {
   const Unit* unit = nullptr;
-  std::vector<Kernel> kernels; ///< Of one entry.
+  std::vector<Kernel> kernels;          ///< Of one entry.
+  std::vector<BriefKernel> pooled = {}; ///< In place of those.
 };
 
 struct LaunchedKernel {
@@ -143,7 +145,7 @@ void seek_stubs(Unit& unit, std::span<const std::uint64_t> sizes);
 void note_code_sizes(const Unit& unit, std::size_t entry, std::span<const Kernel> kernels,
                      const std::function<Blob(std::size_t)>& open);
 /// Only once the scan is over.
-bool is_stub(const Unit& unit, const Kernel& kernel);
+bool is_stub(const Unit& unit, const BriefKernel& kernel);
 
 // The same kernel in several files.
 
@@ -151,6 +153,8 @@ bool is_stub(const Unit& unit, const Kernel& kernel);
 /// something else in the list, or CMake's probe of the compiler. Notes what nvcc's stages were.
 std::vector<bool> find_intermediates(std::span<const std::string_view> paths,
                                      const std::string& container, Sink& sink);
+/// Whether `drop_duplicate_kernels` is sure to keep the kernel.
+bool is_best_source(const Kernel& kernel);
 /// Drops each kernel that a better source also holds, and notes how many. A file that is left with
 /// none loses its units and diagnostics too. A binary takes its spills from a log that agrees with
 /// it.

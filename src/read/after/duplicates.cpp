@@ -9,10 +9,9 @@
 // A build folder also tells of one kernel several times: in the build's log, in an object file that
 // the build system keeps for itself, and in what the build was for.
 #include "read/after/after.hpp"
+#include "support/numbers.hpp"
 #include "support/text.hpp"
 #include "vendor/backend.hpp"
-
-#include <fmt/core.h>
 
 #include <algorithm>
 #include <array>
@@ -86,7 +85,7 @@ bool same_figures(const Kernel& a, const Kernel& b) {
 }
 
 /// Every account of one kernel name.
-using Accounts = std::vector<std::pair<Source, Kernel*>>;
+using Accounts = std::vector<std::pair<Source, const Kernel*>>;
 
 /// More accounts than this are different kernels that share a name, and too many to compare.
 constexpr std::size_t most_accounts = 1024;
@@ -123,7 +122,7 @@ std::vector<bool> find_intermediates(std::span<const std::string_view> paths,
                                      const std::string& container, Sink& sink) {
   const Listing listing{{paths.begin(), paths.end()}};
   std::vector<bool> unread;
-  std::size_t kept_by_nvcc = 0;
+  Count kept_by_nvcc = 0;
   for (const std::string_view path : paths) {
     const bool quietly = is_cmake_probe(path) || is_triton_stage(path, listing);
     unread.push_back(quietly || is_nvcc_stage(path, listing));
@@ -131,42 +130,49 @@ std::vector<bool> find_intermediates(std::span<const std::string_view> paths,
   }
   if (kept_by_nvcc != 0) {
     sink.diagnose(Severity::note, "intermediate_files", container,
-                  std::to_string(kept_by_nvcc) + (kept_by_nvcc == 1 ? " file" : " files") +
+                  counted(kept_by_nvcc, "file") +
                       " from nvcc --keep left out, since later stages hold the same code; name "
                       "such a file to read it");
   }
   return unread;
 }
 
+bool is_best_source(const Kernel& kernel) { return source_of(kernel, "") == Source::product; }
+
 void drop_duplicate_kernels(InputResults& input) {
   // The kernels of a batch come from one file, and most inputs have one kind of source.
-  const auto source = [&](const KernelBatch& of) { return source_of(of.kernels[0], input.name); };
+  const auto source = [&](const KernelBatch& of) {
+    return of.pooled.empty() ? source_of(of.kernels[0], input.name) : Source::product;
+  };
   if (std::ranges::adjacent_find(input.batches, std::not_equal_to{}, source) ==
       input.batches.end()) {
     return;
   }
   std::map<std::string_view, Accounts> by_name;
-  for (KernelBatch& batch : input.batches) {
-    for (Kernel& kernel : batch.kernels) {
+  for (const KernelBatch& batch : input.batches) {
+    for (const Kernel& kernel : batch.kernels) {
       by_name[kernel.name].emplace_back(source(batch), &kernel);
+    }
+    for (const BriefKernel& kernel : batch.pooled) {
+      by_name[kernel.name].emplace_back(source(batch), kernel.like);
     }
   }
   std::unordered_set<const Kernel*> dropped;
   std::set<std::string> emptied;
-  std::erase_if(by_name, [](const auto& named) { return named.second.size() > most_accounts; });
-  for (const auto& [name, accounts] : by_name) {
-    for (const auto& [from, kernel] : accounts) {
-      if (is_duplicate(from, *kernel, accounts)) {
-        dropped.insert(kernel);
-        emptied.insert(kernel->file);
-      } else if (from != Source::log) {
-        take_spills(*kernel, accounts);
+  for (KernelBatch& batch : input.batches) {
+    for (Kernel& kernel : batch.kernels) {
+      const Accounts& accounts = by_name[kernel.name];
+      if (accounts.size() <= most_accounts && is_duplicate(source(batch), kernel, accounts)) {
+        dropped.insert(&kernel);
+        emptied.insert(kernel.file);
+      } else if (accounts.size() <= most_accounts && source(batch) != Source::log) {
+        take_spills(kernel, accounts);
       }
     }
   }
-  for (auto& [unit, kernels] : input.batches) {
+  for (auto& [unit, kernels, pooled] : input.batches) {
     std::erase_if(kernels, [&](const Kernel& kernel) { return dropped.contains(&kernel); });
-    if (!kernels.empty()) {
+    if (!kernels.empty() || !pooled.empty()) {
       emptied.erase(unit->code.file);
     }
   }
@@ -176,9 +182,9 @@ void drop_duplicate_kernels(InputResults& input) {
     });
     input.diagnostics.push_back(
         {Severity::note, "restated_kernels", input.name,
-         fmt::format("{} kernel{} in logs or the build system's objects left out, since other "
-                     "files here hold the same; name such a file to read it",
-                     dropped.size(), dropped.size() == 1 ? "" : "s")});
+         counted(std::ssize(dropped), "kernel") +
+             " in logs or the build system's objects left out, since other files here hold the "
+             "same; name such a file to read it"});
   }
 }
 

@@ -39,7 +39,7 @@ void note_unfinished(const Unfinished& about, InputResults& input) {
   std::size_t count = 0;
   for (const auto& unit : input.units) {
     const std::vector<CodeEntry>& entries = unit->code.entries;
-    if (std::ranges::count(entries, CodeKind::binary, &CodeEntry::kind) > 0) {
+    if (has_machine_code(unit->code)) {
       continue;
     }
     for (std::size_t entry = 0; entry < unit->chosen.size(); ++entry) {
@@ -84,21 +84,26 @@ void run_passes(InputResults& input, const ScanOptions& options) {
   }
 }
 
-void append(InputResults& input, bool in_batches, Scan& scan) {
+void append(InputResults& input, KernelPool* pool, Scan& scan) {
   for (const auto& unit : input.units) {
     unit->index = static_cast<std::uint32_t>(scan.units.size());
     scan.units.push_back(std::move(unit->code));
   }
-  for (auto& [unit, kernels] : input.batches) {
-    std::vector<Kernel> batch = std::move(kernels);
-    for (Kernel& kernel : batch) {
+  for (KernelBatch& stored : input.batches) {
+    auto [unit, kernels, pooled] = std::move(stored);
+    for (Kernel& kernel : kernels) {
+      kernel.unit = unit->index;
+      kernel.placeholder = is_stub(*unit, brief(kernel));
+      pool != nullptr ? pool->kernels.push_back(brief(kernel))
+                      : scan.kernels.push_back(std::move(kernel));
+    }
+    for (BriefKernel& kernel : pooled) {
       kernel.unit = unit->index;
       kernel.placeholder = is_stub(*unit, kernel);
+      pool->kernels.push_back(kernel);
     }
-    if (in_batches) {
-      scan.batches.push_back(std::move(batch));
-    } else {
-      std::ranges::move(batch, std::back_inserter(scan.kernels));
+    if (pool != nullptr && !kernels.empty()) {
+      pool->whole.push_back(std::move(kernels));
     }
   }
   std::ranges::move(input.compilers, std::back_inserter(scan.compilers));
@@ -118,9 +123,9 @@ void InputResults::rename_files(
   };
   rename(diagnostics);
   rename(packages);
-  std::unordered_map<const Unit*, std::vector<std::vector<Kernel>>> kernels_of;
-  for (auto& [unit, kernels] : std::exchange(batches, {})) {
-    kernels_of[unit].push_back(std::move(kernels));
+  std::unordered_map<const Unit*, std::vector<KernelBatch>> batches_of;
+  for (KernelBatch& batch : std::exchange(batches, {})) {
+    batches_of[batch.unit].push_back(std::move(batch));
   }
   for (const auto& unit : std::exchange(units, {})) {
     std::vector<std::string> names = names_of(unit->code.file);
@@ -128,8 +133,8 @@ void InputResults::rename_files(
       const bool is_last = &file == &names.back();
       Unit& copy = *units.emplace_back(std::make_shared<Unit>(*unit));
       copy.code.file = std::move(file);
-      for (std::vector<Kernel>& kernels : kernels_of[unit.get()]) {
-        batches.push_back({&copy, is_last ? std::move(kernels) : kernels});
+      for (KernelBatch& batch : batches_of[unit.get()]) {
+        batches.emplace_back(is_last ? std::move(batch) : batch).unit = &copy;
         for (Kernel& kernel : batches.back().kernels) {
           kernel.file = copy.code.file;
         }
@@ -147,7 +152,7 @@ Scan collect_results(const TaskResults& root, std::span<const std::string> names
     root.at(index)(input);
     run_passes(input, options);
     for (const KernelBatch& batch : input.batches) {
-      kernels += options.only_to_fit ? 0 : batch.kernels.size();
+      kernels += options.pool ? 0 : batch.kernels.size();
     }
   }
   doubt_shared_kernels(inputs);
@@ -156,7 +161,7 @@ Scan collect_results(const TaskResults& root, std::span<const std::string> names
   fault_in({reinterpret_cast<std::byte*>(scan.kernels.data()), kernels * sizeof(Kernel)},
            options.jobs);
   for (InputResults& input : inputs) {
-    append(input, options.only_to_fit, scan);
+    append(input, options.pool.get(), scan);
   }
   if (scan.units.empty() && scan.compilers.empty() && !inputs.empty() &&
       !has_error(scan.diagnostics)) {

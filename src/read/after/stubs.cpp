@@ -10,7 +10,6 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
-#include <map>
 #include <mutex>
 
 namespace warpfit::detail {
@@ -26,13 +25,13 @@ constexpr std::uint64_t small_factor = 16;
 /// A smaller kernel is too small to show that another build of it is a stub.
 constexpr std::uint64_t least_real_bytes = 1024;
 
-std::uint64_t code_size(const Kernel& kernel) {
+std::uint64_t code_size(const BriefKernel& kernel) {
   return kernel.code_bytes ? static_cast<std::uint64_t>(*kernel.code_bytes) : UINT64_MAX;
 }
 
 /// CUB adds an empty kernel to every source file that uses it.
-bool may_be_stub(const Kernel& kernel) {
-  return kernel.origin == Origin::binary && code_size(kernel) <= small_bytes &&
+bool may_be_stub(const BriefKernel& kernel) {
+  return code_size(kernel) <= small_bytes && kernel.like->origin == Origin::binary &&
          kernel.name.find("11EmptyKernel") == std::string::npos;
 }
 
@@ -43,7 +42,7 @@ struct StubSearch {
   std::array<std::size_t, 2> largest = {}; ///< The entries to compare with.
   std::atomic<bool> measured = false;      ///< Whether those that are not chosen have been read.
   std::mutex mutex;
-  std::map<std::size_t, std::uint64_t> most_bytes; ///< By the hash of a kernel's name.
+  std::unordered_map<std::size_t, std::uint64_t> most_bytes; ///< By the hash of a kernel's name.
 
   void add_size(std::string_view name, std::uint64_t bytes) {
     if (bytes >= least_real_bytes && bytes != UINT64_MAX) {
@@ -88,10 +87,10 @@ void note_code_sizes(const Unit& unit, std::size_t entry, std::span<const Kernel
   StubSearch& search = *unit.stubs;
   if (std::ranges::count(search.largest, entry) != 0) {
     for (const Kernel& kernel : kernels) {
-      search.add_size(kernel.name, code_size(kernel));
+      search.add_size(kernel.name, code_size(brief(kernel)));
     }
   }
-  if (std::ranges::none_of(kernels, may_be_stub) || search.measured.exchange(true)) {
+  if (std::ranges::none_of(kernels, may_be_stub, brief) || search.measured.exchange(true)) {
     return;
   }
   for (const std::size_t other : search.largest) {
@@ -105,7 +104,7 @@ void note_code_sizes(const Unit& unit, std::size_t entry, std::span<const Kernel
   }
 }
 
-bool is_stub(const Unit& unit, const Kernel& kernel) {
+bool is_stub(const Unit& unit, const BriefKernel& kernel) {
   if (!unit.stubs || !may_be_stub(kernel)) {
     return false;
   }

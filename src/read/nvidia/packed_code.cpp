@@ -41,7 +41,11 @@ public:
 
   /// The cubin's next bytes: whole instructions, unless they are its last.
   [[gnu::flatten]] void append(Bytes bytes) {
-    for_each_outlined(bytes, [&](std::uint64_t offset) {
+    const auto is_kept = [](std::uint32_t start) {
+      return static_cast<unsigned>(is_local_or_return(start)) |
+             static_cast<unsigned>(moves_stack_pointer(start));
+    };
+    for_each_matching(bytes, is_kept, [&](std::uint64_t offset) {
       if (is_whole()) {
         --room_;
         Kept& kept = kept_.emplace_back();
@@ -84,14 +88,16 @@ private:
 /// scans. A read that falls between the ends expands the whole after all. For one thread only.
 class CubinEnds final : public Storage {
 public:
-  CubinEnds(PackedCode code, Buffer& head_buffer, CodeOutline& outline) : code_(std::move(code)) {
+  CubinEnds(PackedCode code, Buffer& head_buffer, CodeOutline* outline) : code_(std::move(code)) {
     const std::uint64_t size = code_.expanded_bytes;
     ZstdStream stream(code_.stored);
     const auto fill = [&](std::span<std::byte> output) {
       if (stream.read(output) != output.size()) {
         throw Error("damaged zstd data: it expands to less than its header states");
       }
-      outline.append(Bytes(output));
+      if (outline != nullptr) {
+        outline->append(Bytes(output));
+      }
     };
     const auto aligned = [](std::uint64_t offset) { return offset - (offset % instruction_bytes); };
     fill(head_buffer.reset(aligned(std::max(size / 24, 4 * limits::mib))));
@@ -160,10 +166,10 @@ OpenCubin PackedCode::unpack_cubin(Sink& sink) const {
   }
   if (packing == Packing::zstd && expanded_bytes >= streamed_cubin_bytes &&
       !sink.options().inspect_binary) {
-    auto outline = std::make_shared<CodeOutline>(expanded_bytes);
-    OpenCubin cubin(
-        {std::make_shared<CubinEnds>(*this, sink.expanded_buffer(), *outline), expanded_bytes});
-    if (outline->is_whole()) {
+    auto outline = sink.options().pool ? nullptr : std::make_shared<CodeOutline>(expanded_bytes);
+    OpenCubin cubin({std::make_shared<CubinEnds>(*this, sink.expanded_buffer(), outline.get()),
+                     expanded_bytes});
+    if (outline && outline->is_whole()) {
       cubin.outline = {std::move(outline), expanded_bytes};
     }
     return cubin;

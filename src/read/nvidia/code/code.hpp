@@ -131,7 +131,7 @@ public:
 
   /// The code, or a range of it. The result lasts until the next call.
   Bytes code_of(const CubinFunction& function, CodeRange range = {0, UINT64_MAX});
-  /// The same, but any instruction that `for_each_outlined` passes over may be zero.
+  /// The same, but all may be zero except local accesses, returns and moves of the stack pointer.
   Bytes outline_of(const CubinFunction& function, CodeRange range = {0, UINT64_MAX});
 
   /// Counts work, and throws `Error` once it is more than any real cubin of this size needs.

@@ -289,8 +289,8 @@ void add_code_figures(CubinFunctions& functions, const NvidiaTarget& target,
     const std::uint32_t function = functions.in_section(sections[index]);
     sound[index] = sound[index] && attempt([&] {
                      reader.add_requests(function, kernels[index]);
-                     reader.add_spills(function, kernels[index]);
-                     if (!sink.options().only_to_fit) {
+                     if (!sink.options().pool) {
+                       reader.add_spills(function, kernels[index]);
                        reader.add_stack(function, kernels[index]);
                      }
                      functions.find_largest_callee(function, kernels[index]);

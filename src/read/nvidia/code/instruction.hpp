@@ -6,7 +6,6 @@
 #include "io/bytes.hpp"
 
 #include <array>
-#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -84,10 +83,6 @@ public:
     return bits(24, 8) == 1 ? std::optional(bits(40, 24)) : std::nullopt;
   }
 
-  /// Whether it has R1 where arithmetic has its result and its first operand.
-  static constexpr std::uint32_t from_r1_to_r1 = 0x0101;
-  [[nodiscard]] bool moves_stack_pointer() const { return bits(16, 16) == from_r1_to_r1; }
-
   /// The offset that a branch or a relative call goes to. It can lie outside the code.
   [[nodiscard]] std::uint64_t target(int sm) const {
     constexpr std::uint64_t sign = std::uint64_t{1} << 47U;
@@ -106,38 +101,46 @@ private:
   std::uint64_t high_;
 };
 
-/// Calls `visit` with the offset of each access to local memory, each return, and each instruction
-/// that `moves_stack_pointer`.
-template <class Visit>
-void for_each_outlined(Bytes code, const Visit& visit) {
-  static constexpr auto outlined = [] {
-    std::array<bool, 4096> table{};
-    for (const Opcode opcode : {Opcode::stl, Opcode::stl_uniform, Opcode::ldl, Opcode::ret}) {
-      table.at(static_cast<std::size_t>(opcode)) = true;
-    }
-    return table;
-  }();
+/// Calls `visit` with the offset of each instruction whose first 32 bits `match`.
+template <class Match, class Visit>
+void for_each_matching(Bytes code, const Match& match, const Visit& visit) {
   // Eight at a time, with one branch for all of them: few match, and those come in runs.
-  const auto match = [&](Bytes part, std::uint64_t at) {
-    return static_cast<unsigned>(outlined.at(part.u16(at) % outlined.size())) |
-           static_cast<unsigned>(part.u16(at + 2) == Instruction::from_r1_to_r1);
-  };
   constexpr std::uint64_t step = 8 * instruction_bytes;
+  const auto visit_matches = [&](Bytes part, std::uint64_t start) {
+    for (std::uint64_t at = 0; part.has(at, instruction_bytes); at += instruction_bytes) {
+      if (match(part.u32(at))) {
+        visit(start + at);
+      }
+    }
+  };
   std::uint64_t start = 0;
   for (; code.has(start, step); start += step) {
     const Bytes part = code.slice(start, step);
-    unsigned found = [&]<unsigned... Index>(std::integer_sequence<unsigned, Index...>) {
-      return ((match(part, Index * instruction_bytes) << Index) | ...);
+    const unsigned any = [&]<unsigned... Index>(std::integer_sequence<unsigned, Index...>) {
+      return (static_cast<unsigned>(match(part.u32(Index * instruction_bytes))) | ...);
     }(std::make_integer_sequence<unsigned, 8>());
-    for (; found != 0; found &= found - 1) {
-      visit(start + (static_cast<unsigned>(std::countr_zero(found)) * instruction_bytes));
+    if (any != 0) {
+      visit_matches(part, start);
     }
   }
-  for (; code.has(start, instruction_bytes); start += instruction_bytes) {
-    if (match(code, start) != 0) {
-      visit(start);
-    }
-  }
+  visit_matches(code.from(start), start);
 }
+
+/// Whether it has R1 where arithmetic has its result and its first operand.
+inline constexpr auto moves_stack_pointer = [](std::uint32_t start) {
+  return start >> 16U == 0x0101;
+};
+
+/// Whether it is an access to local memory, or a return.
+inline const auto is_local_or_return = [](std::uint32_t start) {
+  static constexpr auto table = [] {
+    std::array<bool, 4096> found{};
+    for (const Opcode opcode : {Opcode::stl, Opcode::stl_uniform, Opcode::ldl, Opcode::ret}) {
+      found.at(static_cast<std::size_t>(opcode)) = true;
+    }
+    return found;
+  }();
+  return table.at(start % table.size());
+};
 
 } // namespace warpfit::detail

@@ -22,7 +22,7 @@ constexpr std::uint64_t wrapping_entries = 8192;
 template <class Visit>
 void for_each_local_access(Bytes code, std::uint64_t start,
                            const std::vector<std::uint32_t>& listed, const Visit& visit) {
-  for_each_outlined(code, [&](std::uint64_t at) {
+  for_each_matching(code, is_local_or_return, [&](std::uint64_t at) {
     const Instruction instruction(code, at);
     if (const auto access = instruction.access()) {
       visit(instruction, *access, std::ranges::binary_search(listed, start + at));
