@@ -144,8 +144,11 @@ bool may_hold_gpu_code(Stream& input, std::uint64_t size) try {
   std::uint64_t offset = 0;
   while (const std::size_t count = input.read(room.last(step))) {
     const Bytes window(room.first(code_start_bytes + count));
-    // A library that registers kernels says so in its imports, which come early.
-    if ((offset < imports_bytes && contains(window.text(), "RegisterFatBinary")) ||
+    // A library that registers kernels, or launches another's, says so in its imports, which come
+    // early.
+    if ((offset < imports_bytes &&
+         contains_any(window.text(), {"RegisterFatBinary", "CallConfiguration", "LaunchKernel",
+                                      "LaunchCooperative", "KernelNode"})) ||
         shows_gpu_code(Blob::borrow(window))) {
       return true;
     }

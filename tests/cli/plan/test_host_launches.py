@@ -124,6 +124,20 @@ def test_a_use_in_another_file_of_the_input_counts(warpfit, build, tmp_path):
         assert (row["block_size_source"], row["launch_doubt"]) == ("best", "other_file")
 
 
+def test_a_use_in_a_large_member_without_gpu_code_counts(warpfit, build, tmp_path):
+    first = build("first.o", "k<<<1, 96>>>(p);")
+    (tmp_path / "other.cpp").write_text(
+        'extern "C" void k(float*);\nextern "C" int cudaLaunchKernel(void*, int);\n'
+        "char padding[20 << 20] = {1};\nint f() { return cudaLaunchKernel((void*)k, 32); }\n"
+    )
+    subprocess.run(["c++", "-shared", "-fPIC", "other.cpp", "-o", "b.so"], cwd=tmp_path, check=True)
+    with zipfile.ZipFile(tmp_path / "a.whl", "w", zipfile.ZIP_DEFLATED) as wheel:
+        wheel.write(first, "a.o")
+        wheel.write(tmp_path / "b.so", "b.so")
+    (row,) = warpfit.json("explain", tmp_path / "a.whl")["kernels"]
+    assert (row["block_size_source"], row["launch_doubt"]) == ("best", "other_file")
+
+
 @pytest.mark.parametrize(
     ("kind", "expected"), [("inline", ("host_code", 96)), ("__attribute__((weak))", ("best", 1024))]
 )
