@@ -1,7 +1,7 @@
 // `warpfit calc`.
 #include "command.hpp"
 
-#include "core/diagnostics.hpp"
+#include "gpu/catalogue.hpp"
 #include "plan/caveats.hpp"
 
 namespace warpfit::cli {
@@ -22,7 +22,7 @@ Outcome run_calc(const Arguments& arguments) {
     outcome.status = fits ? outcome.status : answer_is_no;
   }
   outcome.diagnostics = unchecked.diagnostics(Severity::warning);
-  detail::note_choices(asked.gpus, nullptr, outcome.diagnostics);
+  detail::note_choices(asked.gpus, asked.launch, nullptr, outcome.diagnostics);
   return outcome;
 }
 

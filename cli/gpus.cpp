@@ -1,7 +1,6 @@
 // `warpfit gpus`.
 #include "command.hpp"
 
-#include "core/diagnostics.hpp"
 #include "gpu/catalogue.hpp"
 #include "support/text.hpp"
 
@@ -26,7 +25,8 @@ Outcome run_gpus(const Arguments& arguments) {
     }
     outcome.write = [gpus](auto& /*options*/, auto& out) { out(device_file_text(gpus.front())); };
   }
-  detail::note_choices(gpus, nullptr, outcome.diagnostics);
+  // The bandwidth is shown, so it tells variants apart as it does for an estimate.
+  detail::note_choices(gpus, {.memory_intensity = 1}, nullptr, outcome.diagnostics);
   return outcome;
 }
 

@@ -36,7 +36,8 @@ struct Gpu {
   std::string source;               ///< Where the figures come from.
   std::vector<std::string> aliases; ///< Other names that find it, such as `nvidia-smi`'s.
   std::string note;                 ///< Says which variant was taken for a shared name.
-  std::string driver = {}; ///< For a local card, its driver's version, as `--driver` takes it.
+  std::string driver = {};      ///< For a local card, its driver's version, as `--driver` takes it.
+  std::string shared_name = {}; ///< Internal: the name that found it, if variants share that.
 
   [[nodiscard]] Vendor vendor() const {
     return std::holds_alternative<amd::Architecture>(limits) ? Vendor::amd : Vendor::nvidia;

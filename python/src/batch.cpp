@@ -162,7 +162,7 @@ void calc_batch(nb::handle gpu_argument, const nb::dict& keywords,
   const detail::KernelModel model(gpu->limits, kernel, request.launch);
   const Results results{{blocks.data(), size}, {warps.data(), size}, {fractions.data(), size}};
   const nb::gil_scoped_release unlocked;
-  model.visit([&](const auto& own) { compute(own.arch, own.kernel, request, results); });
+  std::visit([&](const auto& own) { compute(own.arch, own.kernel, request, results); }, model.own);
 }
 
 } // namespace

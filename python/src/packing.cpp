@@ -48,7 +48,8 @@ auto parts_of(T& x) {
                     x.dynamic_shared_per_thread, x.cluster, x.no_opt_in, x.cooperative,
                     x.shared_from_host, x.opt_in_bytes, x.for_another_gpu, x.assumptions);
   } else if constexpr (std::same_as<Plain, Gpu>) {
-    return std::tie(x.name, x.kind, x.provenance, x.source, x.aliases, x.note, x.driver);
+    return std::tie(x.name, x.kind, x.provenance, x.source, x.aliases, x.note, x.driver,
+                    x.shared_name);
   } else {
     return std::tie(x.complete, x.diagnostics, x.gpu_of, x.matched, x.units);
   }

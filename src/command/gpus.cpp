@@ -1,9 +1,6 @@
 #include "gpu/catalogue.hpp"
 #include "gpu/device_file.hpp"
 #include "io/toml.hpp"
-#include "support/text.hpp"
-
-#include <warpfit/error.hpp>
 
 #ifndef __EMSCRIPTEN__
 #include "tools/cuda_driver/card.hpp"
@@ -18,7 +15,7 @@ Gpu find_gpu(std::string_view name) {
   }
   if ([[maybe_unused]] const std::optional<int> ordinal = detail::local_ordinal(name)) {
 #ifndef __EMSCRIPTEN__
-    return detail::local_gpu(*ordinal);
+    return detail::local_gpu(driver::Driver(), *ordinal);
 #else
     throw Error("this build cannot ask a driver; name the GPU instead");
 #endif

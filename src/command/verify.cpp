@@ -1,15 +1,8 @@
-#include <warpfit/verify.hpp>
-
 #include "core/diagnostics.hpp"
 #include "names/pattern.hpp"
-#include "support/numbers.hpp"
-#include "support/text.hpp"
 #include "tools/cuda_driver/card.hpp"
 #include "vendor/backend.hpp"
 
-#include <fmt/core.h>
-
-#include <algorithm>
 #include <chrono>
 #include <set>
 
@@ -26,156 +19,119 @@ constexpr std::size_t most_kernels = 2000;
 constexpr Count most_refusals = 10;
 constexpr std::chrono::seconds most_time{45};
 
-class Verifier {
-public:
-  explicit Verifier(const VerifyOptions& options)
-      : options_(&options), pattern_(kernel_filter(options.kernel)),
-        device_(driver_.device(options.device)), gpu_(gpu_from(device_)),
-        context_(driver_, options.device), comparison_(device_, result_) {}
-
-  Verification run(std::span<const Input> inputs) {
-    const int version = driver_.version();
-    result_.gpu = gpu_.name;
-    result_.arch = gpu_.arch;
-    result_.sm_count = device_.limits.sm_count;
-    result_.driver_version = fmt::format("{}.{}", version / 1000, version % 1000 / 10);
-    result_.driver_file = driver_.file_name();
-
-    comparison_.compare_device();
-
-    const Scan found = scan(inputs, scan_options());
-    keep_diagnostics(found);
-    compare_samples();
-    comparison_.finish();
-    account_for(found);
-    result_.complete = is_complete(result_.diagnostics);
-    return std::move(result_);
+std::vector<bool> only_entry(const CodeUnit& unit, std::optional<std::size_t> entry) {
+  std::vector<bool> chosen(unit.entries.size());
+  if (entry && *entry < chosen.size()) {
+    chosen[*entry] = true;
   }
+  return chosen;
+}
 
-private:
-  void keep_diagnostics(const Scan& found) {
-    for (const Diagnostic& diagnostic : found.diagnostics) {
-      // Its notes are about entries that this card would not load, or that are counted below.
-      if (diagnostic.severity != Severity::note) {
-        result_.diagnostics.push_back(diagnostic);
-      }
-    }
-  }
+Scan decode_entry(const Input& fatbin, std::size_t entry) {
+  ScanOptions options{.jobs = 1};
+  options.select = [entry](const CodeUnit& unit) { return only_entry(unit, entry); };
+  return scan({&fatbin, 1}, options);
+}
 
-  static std::vector<bool> only(const CodeUnit& unit, std::optional<std::size_t> entry) {
-    std::vector<bool> chosen(unit.entries.size());
-    if (entry && *entry < chosen.size()) {
-      chosen[*entry] = true;
-    }
-    return chosen;
-  }
+struct Verifier {
+  const VerifyOptions& options;
+  KernelPattern pattern = kernel_filter(options.kernel);
+  driver::Driver loaded{driver::default_library};
+  driver::Device device = loaded.device(options.device);
+  Gpu gpu = local_gpu(loaded, options.device);
+  driver::Context context{loaded, options.device};
+  Verification result{.gpu = gpu.name,
+                      .arch = gpu.arch,
+                      .sm_count = device.limits.sm_count,
+                      .driver_version = gpu.driver,
+                      .driver_file = loaded.file_name()};
+  ModuleSample sample{most_modules};
+  Count refusals = 0;
+  // Kernels that this card loads: all of them, those that match, and those that are linked too.
+  Count in_cubins = 0;
+  Count matched = 0;
+  Count wanted = 0;
 
-  ScanOptions scan_options() {
-    ScanOptions options;
-    options.shallow = options_->scan.shallow;
-    options.no_host_launches = true;
-    options.exclude = options_->scan.exclude;
-    options.progress = options_->scan.progress;
-    options.jobs = 1; // One module is on the GPU at a time, and results come in a fixed order.
+  Scan read(std::span<const Input> inputs) {
+    // One module is on the GPU at a time, and results come in a fixed order.
+    ScanOptions how{.jobs = 1, .shallow = options.scan.shallow, .exclude = options.scan.exclude};
+    how.no_host_launches = true;
+    how.progress = options.scan.progress;
     // A fatbin goes to the driver whole, and so is decoded only when it is at hand.
-    options.select = [this](const CodeUnit& unit) {
-      return only(unit, unit.bare ? select_entry(unit, gpu_) : std::nullopt);
+    how.select = [this](const CodeUnit& unit) {
+      return only_entry(unit, unit.bare ? select_entry(unit, gpu) : std::nullopt);
     };
-    options.inspect_binary = [this](auto cubin, auto kernels) {
-      take(cubin, {kernels.begin(), kernels.end()});
-    };
-    options.inspect_fatbin = [this](auto fatbin, const CodeUnit& unit) { inspect(fatbin, unit); };
-    return options;
+    how.inspect_binary = [this](auto cubin, auto all) { take(cubin, {all.begin(), all.end()}); };
+    how.inspect_fatbin = [this](auto fatbin, const CodeUnit& unit) { inspect(fatbin, unit); };
+    return with_diagnostics_kept(scan(inputs, how));
   }
 
-  static Scan decode(std::span<const std::byte> fatbin, const std::string& file,
-                     std::size_t entry) {
-    const Input input{file, fatbin};
-    ScanOptions options;
-    options.jobs = 1;
-    options.select = [entry](const CodeUnit& unit) { return only(unit, entry); };
-    return scan({&input, 1}, options);
+  /// A scan's notes are about entries that this card would not load, or that are counted below.
+  Scan with_diagnostics_kept(Scan found) {
+    std::ranges::remove_copy(found.diagnostics, std::back_inserter(result.diagnostics),
+                             Severity::note, &Diagnostic::severity);
+    return found;
   }
 
   void inspect(std::span<const std::byte> fatbin, const CodeUnit& unit) {
-    const auto entry = select_entry(unit, gpu_);
+    const auto entry = select_entry(unit, gpu);
     if (entry && unit.entries[*entry].kind == CodeKind::binary) {
-      Scan decoded = decode(fatbin, unit.file, *entry);
-      keep_diagnostics(decoded);
-      take(fatbin, std::move(decoded.kernels));
-    } else if (!entry && (options_->all || refusals_ < most_refusals) &&
+      take(fatbin, with_diagnostics_kept(decode_entry({unit.file, fatbin}, *entry)).kernels);
+    } else if (!entry && (options.all || refusals < most_refusals) &&
                std::ranges::count(unit.entries, CodeKind::binary, &CodeEntry::kind) ==
                    std::ssize(unit.entries)) {
       // That a fatbin has nothing for this card is a claim too.
-      const Scan decoded = decode(fatbin, unit.file, 0);
+      const Scan decoded = decode_entry({unit.file, fatbin}, 0);
       const auto kernel = std::ranges::find_if(decoded.kernels, [&](const Kernel& each) {
-        return !each.provisional && pattern_.matches(each.name);
+        return !each.provisional && pattern.matches(each.name);
       });
       if (kernel != decoded.kernels.end()) {
-        ++refusals_;
-        comparison_.load(context_, fatbin, *kernel, false);
+        ++refusals;
+        compare_loading(context, fatbin, *kernel, false, result);
       }
     }
   }
 
   void take(std::span<const std::byte> image, std::vector<Kernel> kernels) {
-    in_cubins_ += std::ssize(kernels);
-    std::erase_if(kernels, [&](const Kernel& kernel) { return !pattern_.matches(kernel.name); });
-    matched_ += std::ssize(kernels);
-    unlinked_ += static_cast<Count>(std::erase_if(kernels, std::mem_fn(&Kernel::provisional)));
-    if (kernels.empty()) {
-      return;
-    }
-    if (options_->all) {
-      compare(image, kernels);
-    } else {
-      sample_.offer(image, std::move(kernels));
+    in_cubins += std::ssize(kernels);
+    std::erase_if(kernels, [&](const Kernel& kernel) { return !pattern.matches(kernel.name); });
+    matched += std::ssize(kernels);
+    std::erase_if(kernels, std::mem_fn(&Kernel::provisional));
+    wanted += std::ssize(kernels);
+    if (!kernels.empty()) {
+      options.all ? compare(image, kernels) : sample.offer(image, std::move(kernels));
     }
   }
 
-  void compare_samples() {
-    if (options_->all) {
-      return;
-    }
-    Count tried = 0;
-    for (const SampledModule& module : sample_.draw(most_kernels)) {
-      if (tried > 0 && Clock::now() - start_ > most_time) {
-        break;
+  void compare_sample(Clock::time_point end) {
+    result.left_out = wanted;
+    for (const SampledModule& module : sample.draw(most_kernels)) {
+      if (result.left_out == wanted || Clock::now() <= end) {
+        compare(module.image, module.kernels);
+        result.left_out -= std::ssize(module.kernels);
       }
-      compare(module.image, module.kernels);
-      tried += std::ssize(module.kernels);
     }
-    result_.left_out = matched_ - unlinked_ - tried;
-    if (result_.left_out > 0) {
+    if (result.left_out > 0) {
       add(Severity::note, "sampled",
-          fmt::format("{} not compared, to end within a minute; --all compares every one",
-                      counted(result_.left_out, "kernel")));
+          counted(result.left_out, "kernel") +
+              " not compared, to end within a minute; --all compares every one");
     }
   }
 
-  void compare(std::span<const std::byte> image, std::span<const Kernel> kernels) {
-    attempt(kernels.front(), kernels.front().arch + " code", [&] {
-      const auto module = comparison_.load(context_, image, kernels.front(), true);
-      if (!module) {
-        return;
+  void compare(std::span<const std::byte> image, std::span<const Kernel> kernels) try {
+    const auto module = compare_loading(context, image, kernels.front(), true, result);
+    for (const Kernel& kernel : kernels.first(module ? kernels.size() : 0)) {
+      try {
+        compare_kernel(device, kernel, module->function(kernel.name), result);
+        ++result.kernels;
+      } catch (const driver::Error& error) {
+        add(Severity::error, "driver_failed",
+            "kernel " + in_quotes(kernel.name) + ": " + error.what(), kernel.file);
       }
-      for (const Kernel& kernel : kernels) {
-        attempt(kernel, "kernel " + in_quotes(kernel.name), [&] {
-          comparison_.compare_kernel(kernel, module->function(kernel.name));
-          ++result_.kernels;
-        });
-      }
-    });
-  }
-
-  template <class Work>
-  void attempt(const Kernel& kernel, const std::string& what, Work work) {
-    try {
-      work();
-    } catch (const driver::Error& error) {
-      result_.diagnostics.push_back(
-          {Severity::error, "driver_failed", kernel.file, what + ": " + error.what()});
     }
+  } catch (const driver::Error& error) {
+    add(Severity::error, "driver_failed", kernels.front().arch + " code: " + error.what(),
+        kernels.front().file);
   }
 
   /// Says what was left out, and why nothing was compared if that is so.
@@ -184,64 +140,55 @@ private:
     Count foreign = 0;
     std::set<std::string, decltype(&arch_less)> built_for(&arch_less);
     for (const CodeUnit& unit : found.units) {
-      const auto entry = select_entry(unit, gpu_);
-      ptx += entry && unit.entries[*entry].kind == CodeKind::ptx ? 1 : 0;
-      foreign += entry ? 0 : 1;
-      for (const CodeEntry& other : unit.entries) {
-        if (!entry) {
-          built_for.insert(other.arch);
-        }
+      if (const auto entry = select_entry(unit, gpu)) {
+        ptx += unit.entries[*entry].kind == CodeKind::ptx ? 1 : 0;
+      } else {
+        ++foreign;
+        std::ranges::transform(unit.entries, std::inserter(built_for, built_for.end()),
+                               &CodeEntry::arch);
       }
     }
-    const bool unexplained =
-        result_.kernels == 0 && is_complete(result_.diagnostics) && matched_ == unlinked_;
-    if (unexplained && in_cubins_ > 0 && matched_ == 0) {
+    const bool unexplained = wanted == 0 && is_complete(result.diagnostics);
+    if (unexplained && in_cubins > 0 && matched == 0) {
       add(Severity::error, "no_match",
-          no_match(options_->kernel, counted(in_cubins_, "kernel") + " for " + gpu_.arch).message);
+          no_match(options.kernel, counted(in_cubins, "kernel") + " for " + gpu.arch).message);
     } else if (unexplained) {
       add(Severity::error, "no_code_for_gpu",
-          fmt::format("no kernel has machine code for the {} ({})", gpu_.name, gpu_.arch));
+          fmt::format("no kernel has machine code for the {} ({})", gpu.name, gpu.arch));
     }
     skipped(foreign, "module", "other_gpus",
             "built only for " + listed({built_for.begin(), built_for.end()}));
     skipped(ptx, "module", "ptx",
             "this card would take PTX, which has no figures until the driver compiles it");
-    skipped(unlinked_, "kernel", "unlinked", "the driver loads only device-linked code");
+    skipped(matched - wanted, "kernel", "unlinked", "the driver loads only device-linked code");
     skipped(std::ranges::count(found.kernels, Origin::log, &Kernel::origin), "kernel", "log",
             "a log holds no code to load");
   }
 
   void skipped(Count count, const char* noun, const char* code, const std::string& why) {
     if (count > 0) {
-      add(Severity::warning, code, fmt::format("{} not compared: {}", counted(count, noun), why));
+      add(Severity::warning, code, counted(count, noun) + " not compared: " + why);
     }
   }
 
-  void add(Severity severity, const char* code, std::string message) {
-    result_.diagnostics.push_back({severity, code, "", std::move(message)});
+  void add(Severity severity, const char* code, std::string message, std::string file = "") {
+    result.diagnostics.push_back({severity, code, std::move(file), std::move(message)});
   }
-
-  const VerifyOptions* options_;
-  KernelPattern pattern_;
-  driver::Driver driver_;
-  driver::Device device_;
-  Gpu gpu_;
-
-  driver::Context context_;
-  Verification result_;
-  DriverComparison comparison_;
-  ModuleSample sample_{most_modules};
-  Clock::time_point start_ = Clock::now();
-  Count refusals_ = 0;
-  Count in_cubins_ = 0;
-  Count matched_ = 0;
-  Count unlinked_ = 0;
 };
 
 } // namespace
 
 Verification verify(std::span<const Input> inputs, const VerifyOptions& options) {
-  return Verifier(options).run(inputs);
+  Verifier verifier{options};
+  const Clock::time_point end = Clock::now() + most_time;
+  compare_device(verifier.device, verifier.result);
+  const Scan found = verifier.read(inputs);
+  if (!options.all) {
+    verifier.compare_sample(end);
+  }
+  verifier.account_for(found);
+  verifier.result.complete = is_complete(verifier.result.diagnostics);
+  return std::move(verifier.result);
 }
 
 } // namespace warpfit

@@ -29,19 +29,6 @@ void add_diagnostics(std::vector<Diagnostic>& to, std::vector<Diagnostic> more) 
   }
 }
 
-void note_choices(std::span<const Gpu> gpus, const Config* config,
-                  std::vector<Diagnostic>& diagnostics) {
-  for (const Gpu& gpu : gpus) {
-    if (!gpu.note.empty()) {
-      diagnostics.push_back({Severity::note, "gpu_variant", "", gpu.note});
-    }
-  }
-  if (config != nullptr) {
-    diagnostics.push_back(
-        {Severity::note, "config", config->path(), "this file's settings are in use"});
-  }
-}
-
 std::string text_of(const Diagnostic& about) {
   return (about.file.empty() ? "" : about.file + ": ") + about.message;
 }

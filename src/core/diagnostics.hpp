@@ -18,8 +18,4 @@ std::string text_of(const Diagnostic& about);
 /// Appends those that are not there yet.
 void add_diagnostics(std::vector<Diagnostic>& to, std::vector<Diagnostic> more);
 
-/// Notes which variant of a GPU a shared name was taken as, and which config file is in use.
-void note_choices(std::span<const Gpu> gpus, const Config* config,
-                  std::vector<Diagnostic>& diagnostics);
-
 } // namespace warpfit::detail

@@ -1,19 +1,6 @@
-#include "gpu/catalogue.hpp"
-
 #include "gpu/names.hpp"
-#include "support/numbers.hpp"
-#include "support/text.hpp"
-#include "vendor/backend.hpp"
 
-#include <warpfit/error.hpp>
-
-#include <fmt/core.h>
-
-#include <algorithm>
-#include <cstddef>
-#include <iterator>
-#include <map>
-#include <span>
+#include <warpfit/config.hpp>
 
 namespace warpfit::detail {
 namespace {
@@ -23,9 +10,9 @@ std::optional<Gpu> architecture_named(std::string_view name) {
   std::string key = lower_case(name);
   std::erase_if(key, [](char c) { return c == ' ' || c == '-' || c == '_' || c == '\t'; });
   for (const Backend* backend : backends()) {
-    const std::string_view vendor = name_of(backend->vendor);
-    const std::string rest = key.substr(key.starts_with(vendor) ? vendor.size() : 0);
-    if (std::optional<Gpu> gpu = backend->find_architecture(name, rest)) {
+    std::string_view rest = key;
+    take_prefix(rest, name_of(backend->vendor));
+    if (std::optional<Gpu> gpu = backend->find_architecture(name, std::string(rest))) {
       return gpu;
     }
   }
@@ -37,51 +24,35 @@ std::vector<std::string> aliases_of(const Product& product) {
   return {aliases.begin(), product.aliases.empty() ? aliases.begin() : aliases.end()};
 }
 
-Gpu product_gpu(const Product& product) {
-  const auto limits = limits_of(product.arch);
-  if (!limits) {
-    throw Error(fmt::format("the row for {} names an unknown architecture", product.name));
-  }
-  Gpu gpu = architecture_gpu(std::string(product.arch), *limits);
-  gpu.name = product.name;
-  gpu.kind = GpuKind::product;
-  if (product.sm_count > 0) {
-    gpu.sm_count = product.sm_count;
-  }
-  if (product.peak_bandwidth_gbps > 0) {
-    gpu.peak_bandwidth_gbps = product.peak_bandwidth_gbps;
-  }
-  gpu.provenance = product.provenance;
-  gpu.source = product.source;
-  gpu.aliases = aliases_of(product);
-  return gpu;
+Gpu product_gpu(const Product& row) {
+  return {.name = std::string(row.name),
+          .arch = std::string(row.arch),
+          .kind = GpuKind::product,
+          .limits = limits_of(row.arch).value(),
+          .sm_count = row.sm_count > 0 ? std::optional(row.sm_count) : std::nullopt,
+          .peak_bandwidth_gbps =
+              row.peak_bandwidth_gbps > 0 ? std::optional(row.peak_bandwidth_gbps) : std::nullopt,
+          .provenance = row.provenance,
+          .source = std::string(row.source),
+          .aliases = aliases_of(row)};
 }
 
 std::vector<Gpu> make_known_gpus() {
   std::vector<Gpu> gpus;
-  std::map<std::string_view, const Product*> chips; // A row with no name is an architecture's.
+  std::vector<Gpu> architectures;
   for (const Backend* backend : backends()) {
+    std::ranges::move(backend->architectures(), std::back_inserter(architectures));
     for (const Product& product : backend->products()) {
-      if (product.name.empty()) {
-        chips.emplace(product.arch, &product);
-      } else {
+      if (!product.name.empty()) {
         gpus.push_back(product_gpu(product));
+      } else if (const auto own = std::ranges::find(architectures, product.arch, &Gpu::arch);
+                 own != architectures.end()) {
+        own->aliases = aliases_of(product);
       }
     }
   }
-  const auto products = std::ssize(gpus);
-  for (const Backend* backend : backends()) {
-    std::ranges::move(backend->architectures(), std::back_inserter(gpus));
-  }
-  for (Gpu& gpu : std::span(gpus).subspan(static_cast<std::size_t>(products))) {
-    if (const auto row = chips.find(gpu.arch); row != chips.end()) {
-      gpu.aliases = aliases_of(*row->second);
-    }
-  }
-  const auto presets =
-      std::stable_partition(gpus.begin() + products, gpus.end(),
-                            [](const Gpu& gpu) { return gpu.kind != GpuKind::generic; });
-  std::ranges::sort(gpus.begin() + products, presets, arch_less, &Gpu::arch);
+  std::ranges::stable_sort(architectures, arch_less, &Gpu::arch); // Presets have none, so go last.
+  std::ranges::move(architectures, std::back_inserter(gpus));
   return gpus;
 }
 
@@ -91,8 +62,7 @@ void add_features(Gpu& gpu, std::string_view name, std::string_view features) {
   for (const std::string_view feature : split(lower, ':')) {
     const std::string_view word = feature.substr(0, feature.size() - 1);
     if (std::ranges::count(backend_of(gpu.vendor()).features, word) == 0 ||
-        !(feature.ends_with('+') || feature.ends_with('-')) ||
-        gpu.arch.find(word) != std::string::npos) {
+        !ends_with_any(feature, {"+", "-"}) || contains(gpu.arch, word)) {
       throw Error(fmt::format("{} has the feature {}; AMD GPUs take one each of :xnack+ or :xnack- "
                               "and :sramecc+ or :sramecc-",
                               in_quotes(name), in_quotes(feature)));
@@ -124,6 +94,25 @@ Gpu find_known_gpu(std::string_view name) {
   return gpu;
 }
 
+std::string note_on(const Gpu& gpu, const LaunchOptions& launch) {
+  const FiguresUsed used{!launch.sms, launch.memory_intensity && !launch.peak_bandwidth};
+  return gpu.note.empty() || gpu.shared_name.empty() ? gpu.note
+                                                     : gpu_named(gpu.shared_name, used).note;
+}
+
+void note_choices(std::span<const Gpu> gpus, const LaunchOptions& launch, const Config* config,
+                  std::vector<Diagnostic>& diagnostics) {
+  for (const Gpu& gpu : gpus) {
+    if (std::string note = note_on(gpu, launch); !note.empty()) {
+      diagnostics.push_back({Severity::note, "gpu_variant", "", std::move(note)});
+    }
+  }
+  if (config != nullptr) {
+    diagnostics.push_back(
+        {Severity::note, "config", config->path(), "this file's settings are in use"});
+  }
+}
+
 std::vector<std::string_view> split_gpu_names(std::string_view list) {
   const auto is_dotted = [](std::string_view word) {
     return word.size() >= 3 && word.front() <= '9' && word.find('.') <= 2;
@@ -136,10 +125,7 @@ std::vector<std::string_view> split_gpu_names(std::string_view list) {
       const bool several = words.size() > 1 && std::ranges::all_of(words, [&](auto word) {
                              return is_dotted(word) || vendor_of(word).has_value();
                            });
-      if (!several) {
-        words = {name};
-      }
-      names.insert(names.end(), words.begin(), words.end());
+      std::ranges::copy(several ? words : std::vector{name}, std::back_inserter(names));
     }
   }
   return names;

@@ -1,16 +1,18 @@
 #pragma once
 
-#include <warpfit/gpu.hpp>
-#include <warpfit/scan.hpp>
-
-#include <optional>
-#include <string_view>
-#include <vector>
+#include "vendor/backend.hpp"
 
 namespace warpfit::detail {
 
 /// A product, an architecture or a preset. Throws `Error` with near matches.
 Gpu find_known_gpu(std::string_view name);
+
+/// The GPU's `note`, with only those variants that would give another answer for this launch.
+std::string note_on(const Gpu& gpu, const LaunchOptions& launch);
+
+/// Adds that note for each GPU, and says which config file is in use.
+void note_choices(std::span<const Gpu> gpus, const LaunchOptions& launch, const Config* config,
+                  std::vector<Diagnostic>& diagnostics);
 
 /// The names in a list: between commas or CMake's semicolons, or architectures between spaces.
 std::vector<std::string_view> split_gpu_names(std::string_view list);

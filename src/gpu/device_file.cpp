@@ -3,12 +3,6 @@
 #include "gpu/catalogue.hpp"
 #include "io/toml.hpp"
 #include "support/escape.hpp"
-#include "support/text.hpp"
-
-#include <fmt/core.h>
-
-#include <algorithm>
-#include <iterator>
 
 namespace warpfit::detail {
 namespace {
@@ -78,10 +72,7 @@ std::string toml_text(std::string_view text) {
   return out;
 }
 
-std::string toml_text(const std::optional<int>& number) {
-  return std::to_string(number.value_or(0));
-}
-
+std::string toml_text(std::optional<int> number) { return std::to_string(number.value_or(0)); }
 std::string toml_text(int number) { return std::to_string(number); }
 std::string toml_text(bool value) { return value ? "true" : "false"; }
 
@@ -129,7 +120,7 @@ Gpu gpu_from_toml(const TomlValue& document) {
   gpu.kind = is_generic ? GpuKind::generic : GpuKind::custom;
   gpu.provenance = Provenance::user;
   gpu.aliases.clear();
-  gpu.note.clear();
+  gpu.note = gpu.shared_name = "";
   return gpu;
 }
 

@@ -3,11 +3,6 @@
 
 #include "vendor/backend.hpp"
 
-#include <warpfit/gpu.hpp>
-
-#include <string>
-#include <vector>
-
 namespace warpfit::detail {
 
 std::vector<DeviceLimit> device_limits(const Gpu& gpu);

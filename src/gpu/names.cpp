@@ -6,22 +6,9 @@
 #include "gpu/names.hpp"
 
 #include "support/lists.hpp"
-#include "support/numbers.hpp"
-#include "support/text.hpp"
-#include "vendor/backend.hpp"
 
-#include <warpfit/error.hpp>
-
-#include <fmt/core.h>
-
-#include <algorithm>
-#include <cstddef>
-#include <functional>
-#include <iterator>
 #include <map>
 #include <set>
-#include <span>
-#include <utility>
 
 namespace warpfit::detail {
 namespace {
@@ -32,10 +19,10 @@ using Gpus = std::vector<const Gpu*>;
 constexpr std::size_t longest_name = 200;
 
 std::string_view without_brands(std::string_view key, const Backend& backend) {
-  const auto leads = [&](std::string_view brand) { return key.starts_with(brand); };
-  for (auto brand = std::ranges::find_if(backend.brands, leads); brand != backend.brands.end();
-       brand = std::ranges::find_if(backend.brands, leads)) {
-    key.remove_prefix(brand->size());
+  for (const std::string_view brand : backend.brands) {
+    if (take_prefix(key, brand)) {
+      return without_brands(key, backend);
+    }
   }
   return key;
 }
@@ -48,25 +35,27 @@ struct Listed {
 /// Every spelling, in the order of the tables, by its vendor and its key without brands.
 using NameIndex = std::multimap<std::pair<Vendor, std::string>, Listed>;
 
+NameIndex make_name_index() {
+  NameIndex names;
+  for (const Gpu& gpu : known_gpus()) {
+    const auto add = [&](std::string_view spelling) {
+      const std::string key = squeezed(spelling);
+      names.insert({{gpu.vendor(), std::string(without_brands(key, backend_of(gpu.vendor())))},
+                    {&gpu, key}});
+    };
+    std::ranges::for_each(gpu.aliases, add);
+    add(gpu.name);
+  }
+  return names;
+}
+
 const NameIndex& name_index() {
-  static const NameIndex index = [] {
-    NameIndex names;
-    for (const Gpu& gpu : known_gpus()) {
-      std::vector<std::string> spellings = gpu.aliases;
-      spellings.push_back(gpu.name);
-      for (const std::string& spelling : spellings) {
-        std::string key = squeezed(spelling);
-        std::string bare(without_brands(key, backend_of(gpu.vendor())));
-        names.insert({{gpu.vendor(), std::move(bare)}, {&gpu, std::move(key)}});
-      }
-    }
-    return names;
-  }();
+  static const NameIndex index = make_name_index();
   return index;
 }
 
 /// Of the GPUs that differ only in their brands, those that `key` spells out most fully.
-Gpus gpus_with_key(std::string_view key, std::optional<Vendor> vendor) {
+Gpus gpus_with_key(std::string_view key, std::optional<Vendor> vendor = std::nullopt) {
   Gpus gpus;
   std::size_t fullest = 0;
   for (const Backend* backend : backends()) {
@@ -106,12 +95,11 @@ std::optional<Vendor> vendor_named(const std::vector<std::string>& words) {
   return only_vendor(vendors, std::identity());
 }
 
-std::set<std::string> architectures_of(const Gpus& gpus) {
-  std::set<std::string> archs;
-  for (const Gpu* gpu : gpus) {
-    archs.insert(gpu->arch);
-  }
-  return archs;
+/// The first of each architecture.
+Gpus one_of_each(Gpus gpus) {
+  std::set<std::string> seen;
+  std::erase_if(gpus, [&](const Gpu* gpu) { return !seen.insert(gpu->arch).second; });
+  return gpus;
 }
 
 /// Some words that are a name.
@@ -121,108 +109,82 @@ struct Found {
   std::string key;
   Gpus gpus;
   bool is_other_build = false; ///< A laptop's was asked for, and this is not it.
-
-  /// Whether it is still a GPU among unknown words, as `7600` in `Ryzen 5 7600` is not.
-  [[nodiscard]] bool is_distinctive() const { return key.size() >= 4 && key.front() >= 'a'; }
 };
 
-class NameSearch {
-public:
-  explicit NameSearch(const Spelling& spelling)
-      : spelling_(&spelling), vendor_(vendor_named(spelling.words)) {
-    for (std::size_t at = 0; at < spelling.words.size();) {
-      Found found = longest_from(at);
-      at = std::max(at + 1, found.end);
-      if (!found.gpus.empty()) {
-        found_.push_back(std::move(found));
-      }
-    }
-    // A brand before a name can make it another GPU's: an RTX PRO 8000 is not an RTX 8000.
-    std::erase_if(found_, [&](const Found& found) {
-      const std::string_view bare = without_brands(found.key, backend_of(found.gpus[0]->vendor()));
-      const std::string before = found.first > 0 ? spelling.words[found.first - 1] : "?";
-      return is_foreign_brand(before) || (bare < "a" && is_brand(before));
-    });
-    if (!unknown_words().empty()) {
-      std::erase_if(found_, [](const Found& found) { return !found.is_distinctive(); });
-    }
-    // One more letter can make another chip: a 6800 M is no 6800.
-    for (const std::size_t index : unknown_words()) {
-      const std::string& word = spelling.words[index];
-      if (word.size() == 1 && word.front() >= 'a') {
-        std::erase_if(found_, [&](const Found& found) { return found.end == index; });
-      }
-    }
-  }
-
-  [[nodiscard]] const std::vector<Found>& found() const { return found_; }
-
-  /// Whether the words may name some other build of the chip than `found`.
-  [[nodiscard]] bool may_differ_from(const Found& found) const {
-    const std::vector<std::size_t> unknown = unknown_words();
-    return spelling_->partition || found.is_other_build ||
-           (!unknown.empty() && unknown.back() >= found.end);
-  }
-
-private:
-  [[nodiscard]] std::vector<std::size_t> unknown_words() const {
-    std::vector<std::size_t> unknown;
-    for (std::size_t index = 0; index < spelling_->words.size(); ++index) {
-      const auto holds = [&](const Found& in) { return in.first <= index && index < in.end; };
-      const std::string& word = spelling_->words[index];
-      if (std::ranges::none_of(found_, holds) && !is_harmless(word) && !is_brand(word)) {
-        unknown.push_back(index);
-      }
-    }
-    return unknown;
-  }
-
-  [[nodiscard]] Gpus with_memory(const std::string& key) const {
-    const Gpus sized = gpus_with_key(key + spelling_->memory, vendor_);
-    return sized.empty() ? gpus_with_key(key, vendor_) : sized;
-  }
-
-  [[nodiscard]] Gpus in_a_laptop(const std::string& key) const {
-    Gpus gpus;
+Found longest_name_from(std::size_t first, const Spelling& spelling) {
+  const std::optional<Vendor> vendor = vendor_named(spelling.words);
+  const auto with_memory = [&](const std::string& key) {
+    const Gpus sized = gpus_with_key(key + spelling.memory, vendor);
+    return sized.empty() ? gpus_with_key(key, vendor) : sized;
+  };
+  Found longest;
+  std::string key;
+  for (std::size_t end = first + 1; end <= spelling.words.size(); ++end) {
+    key += spelling.words[end - 1];
+    Gpus laptops;
     for (const char* ending : {"laptop", "m", "s"}) {
-      std::ranges::copy(with_memory(key + ending), std::back_inserter(gpus));
+      std::ranges::copy(spelling.laptop ? with_memory(key + ending) : Gpus(),
+                        std::back_inserter(laptops));
     }
-    return gpus;
-  }
-
-  [[nodiscard]] Found longest_from(std::size_t first) const {
-    Found longest;
-    std::string key;
-    for (std::size_t end = first + 1; end <= spelling_->words.size(); ++end) {
-      key += spelling_->words[end - 1];
-      const Gpus laptops = spelling_->laptop ? in_a_laptop(key) : Gpus();
-      if (Gpus gpus = laptops.empty() ? with_memory(key) : laptops; !gpus.empty()) {
-        longest = {first, end, key, std::move(gpus), spelling_->laptop && laptops.empty()};
-      }
+    if (Gpus gpus = laptops.empty() ? with_memory(key) : laptops; !gpus.empty()) {
+      longest = {first, end, key, std::move(gpus), spelling.laptop && laptops.empty()};
     }
-    return longest;
   }
+  return longest;
+}
 
-  const Spelling* spelling_;
-  std::optional<Vendor> vendor_;
-  std::vector<Found> found_;
-};
+/// The positions of the words that are in none of `names`, and that may matter.
+std::vector<std::size_t> unknown_words(const Spelling& spelling, const std::vector<Found>& names) {
+  std::vector<std::size_t> unknown;
+  for (std::size_t index = 0; index < spelling.words.size(); ++index) {
+    const auto holds = [&](const Found& in) { return in.first <= index && index < in.end; };
+    const std::string& word = spelling.words[index];
+    if (std::ranges::none_of(names, holds) && !is_harmless(word) && !is_brand(word)) {
+      unknown.push_back(index);
+    }
+  }
+  return unknown;
+}
 
-std::string with_architecture(const Gpu& gpu) {
-  return gpu.kind == GpuKind::product ? fmt::format("{} ({})", gpu.name, gpu.arch) : gpu.name;
+std::vector<Found> names_in(const Spelling& spelling) {
+  std::vector<Found> names;
+  for (std::size_t at = 0; at < spelling.words.size(); at = std::max(at + 1, names.back().end)) {
+    names.push_back(longest_name_from(at, spelling));
+  }
+  // A brand before a name can make it another GPU's: an RTX PRO 8000 is not an RTX 8000.
+  std::erase_if(names, [&](const Found& found) {
+    const std::string before = found.first > 0 ? spelling.words[found.first - 1] : "?";
+    return found.gpus.empty() || is_foreign_brand(before) ||
+           (is_brand(before) &&
+            without_brands(found.key, backend_of(found.gpus[0]->vendor())) < "a");
+  });
+  // Among unknown words a short name or a number is no GPU, as `7600` in `Ryzen 5 7600` is not.
+  if (!unknown_words(spelling, names).empty()) {
+    std::erase_if(names,
+                  [](const Found& found) { return found.key.size() < 4 || found.key < "a"; });
+  }
+  // One more letter can make another chip: a 6800 M is no 6800.
+  for (const std::size_t index : unknown_words(spelling, names)) {
+    if (spelling.words[index].size() == 1 && spelling.words[index] >= "a") {
+      std::erase_if(names, [&](const Found& found) { return found.end == index; });
+    }
+  }
+  return names;
+}
+
+/// "H100 SXM (sm_90) or sm_80".
+std::string with_architectures(const Gpus& gpus) {
+  std::vector<std::string> names;
+  for (const Gpu* gpu : gpus) {
+    names.push_back(gpu->name + (gpu->kind == GpuKind::product ? " (" + gpu->arch + ")" : ""));
+  }
+  return listed(names, "or");
 }
 
 [[noreturn]] void throw_ambiguous(std::string_view name, const Gpus& gpus) {
-  std::set<std::string> seen;
-  std::vector<std::string> meant;
-  for (const Gpu* gpu : gpus) {
-    if (seen.insert(gpu->arch).second) {
-      meant.push_back(with_architecture(*gpu));
-    }
-  }
   throw Error(fmt::format("{} is ambiguous as a GPU: it could be {}. Write one of those, or just "
                           "its architecture",
-                          in_quotes(name), listed(meant, "or")));
+                          in_quotes(name), with_architectures(one_of_each(gpus))));
 }
 
 /// A key up to the end of its first number, or nothing if it has none: `h100` for `h100pcie`.
@@ -273,15 +235,12 @@ Gpus misspelt(const Spelling& spelling) {
       add_once(near, listed.gpu);
     }
   }
-  return architectures_of(related).size() == 1 ? near : Gpus();
+  return one_of_each(related).size() == 1 ? near : Gpus();
 }
 
-[[noreturn]] void throw_unknown(std::string_view name, const Gpus& near) {
+[[noreturn]] void throw_unknown(std::string_view name, Gpus near) {
   constexpr std::size_t most_suggestions = 3;
-  std::vector<std::string> names;
-  for (const Gpu* gpu : std::span(near).first(std::min(near.size(), most_suggestions))) {
-    names.push_back(with_architecture(*gpu));
-  }
+  near.resize(std::min(near.size(), most_suggestions));
   std::vector<std::string> examples;
   for (const Backend* backend : backends()) {
     examples.emplace_back(backend->example_arch);
@@ -289,32 +248,41 @@ Gpus misspelt(const Spelling& spelling) {
   throw Error(fmt::format("unknown GPU {}{} Its architecture would do, written like {}. `warpfit "
                           "gpus` lists the known ones, and a device file describes any other",
                           in_quotes(name),
-                          names.empty() ? "." : "; did you mean " + listed(names, "or") + "?",
+                          near.empty() ? "." : "; did you mean " + with_architectures(near) + "?",
                           listed(examples, "or")));
 }
 
-/// The first of the variants that share a name.
-Gpu first_variant(std::string_view name, const Gpus& gpus, bool is_exact) {
-  if (architectures_of(gpus).size() > 1) {
+/// The first of the variants that share a name. Its note lists those that differ in a figure that
+/// is `used`.
+Gpu first_variant(std::string_view name, const Gpus& gpus, bool is_exact, FiguresUsed used) {
+  if (one_of_each(gpus).size() > 1) {
     throw_ambiguous(name, gpus);
   }
   Gpu gpu = *gpus.front();
-  Gpus differing = gpus;
-  std::erase_if(differing, [&](const Gpu* other) { return other->sm_count == gpu.sm_count; });
-  const auto described = [&](const Gpu& one) {
-    return !differing.empty() && one.sm_count
-               ? fmt::format("{} ({})", one.name,
-                             counted(*one.sm_count, words_for(one.vendor()).sm))
-               : one.name;
+  used.sm_count &= std::ranges::count(gpus, gpu.sm_count, &Gpu::sm_count) < std::ssize(gpus);
+  used.bandwidth &= std::ranges::count(gpus, gpu.peak_bandwidth_gbps, &Gpu::peak_bandwidth_gbps) <
+                    std::ssize(gpus);
+  const auto figures_of = [&](const Gpu& one) {
+    std::vector<std::string> figures;
+    if (used.sm_count && one.sm_count) {
+      figures.push_back(counted(*one.sm_count, words_for(one.vendor()).sm));
+    }
+    if (used.bandwidth && one.peak_bandwidth_gbps) {
+      figures.push_back(fmt::format("{:.0f} GB/s", *one.peak_bandwidth_gbps));
+    }
+    return figures.empty() ? "" : " (" + join(figures, ", ") + ")";
   };
   std::vector<std::string> others;
-  for (const Gpu* other : differing) {
-    others.push_back(described(*other));
+  for (const Gpu* other : gpus) {
+    if (figures_of(*other) != figures_of(gpu)) {
+      others.push_back(other->name + figures_of(*other));
+    }
   }
   if (!others.empty() || !is_exact) {
-    gpu.note = fmt::format("{} is taken as {}{}", in_quotes(name),
-                           gpu.kind == GpuKind::product ? "the " : "", described(gpu));
-    gpu.note += others.empty() ? "" : "; it could also be the " + listed(others, "or");
+    gpu.shared_name = others.empty() ? "" : name;
+    gpu.note = fmt::format("{} is taken as {}{}{}{}", in_quotes(name),
+                           gpu.kind == GpuKind::product ? "the " : "", gpu.name, figures_of(gpu),
+                           others.empty() ? "" : "; it could also be the " + listed(others, "or"));
   }
   return gpu;
 }
@@ -347,67 +315,63 @@ void mend(std::string& word) {
   }
 }
 
-Gpu from_words(std::string_view name, Spelling spelling) {
-  if (NameSearch(spelling).found().empty()) {
+Gpu from_words(std::string_view name, Spelling spelling, FiguresUsed used) {
+  if (names_in(spelling).empty()) {
     std::ranges::for_each(spelling.words, mend);
   }
-  const NameSearch search(spelling);
-  if (search.found().empty() && std::ranges::any_of(spelling.words, is_other_maker)) {
-    throw Error(in_quotes(name) +
-                " is not modelled: warpfit knows only the GPUs of NVIDIA and AMD, "
-                "and not those of Intel, Apple or others");
+  const std::vector<Found> names = names_in(spelling);
+  if (names.empty() && std::ranges::any_of(spelling.words, is_other_maker)) {
+    throw Error(in_quotes(name) + " is not modelled: warpfit knows only the GPUs of NVIDIA and "
+                                  "AMD, and not those of Intel, Apple or others");
   }
-  if (search.found().empty()) {
+  if (names.empty()) {
     throw_unknown(name, misspelt(spelling));
   }
   const auto suits_all = [&](const Gpu* gpu) {
-    return std::ranges::all_of(search.found(), [&](const Found& found) {
+    return std::ranges::all_of(names, [&](const Found& found) {
       return std::ranges::count(found.gpus, gpu->arch, &Gpu::arch) > 0;
     });
   };
   Gpus all;
   Gpus agreed;
-  std::vector<std::pair<const Found*, Gpus>> counted_ones;
-  for (const Found& found : search.found()) {
-    Gpus suited;
+  std::vector<Found> products;
+  for (Found found : names) {
     std::ranges::copy(found.gpus, std::back_inserter(all));
-    std::ranges::copy_if(found.gpus, std::back_inserter(suited), suits_all);
-    std::ranges::copy(suited, std::back_inserter(agreed));
-    if (!suited.empty() && suited.front()->kind == GpuKind::product) {
-      counted_ones.emplace_back(&found, std::move(suited));
+    std::erase_if(found.gpus, std::not_fn(suits_all));
+    std::ranges::copy(found.gpus, std::back_inserter(agreed));
+    if (!found.gpus.empty() && found.gpus.front()->kind == GpuKind::product) {
+      products.push_back(std::move(found));
     }
   }
-  if (architectures_of(agreed).size() != 1) {
+  if (one_of_each(agreed).size() != 1) {
     throw_ambiguous(name, agreed.empty() ? all : agreed);
   }
   if (agreed.front()->kind == GpuKind::generic) {
     throw_unknown(name, {agreed.front()});
   }
-  if (counted_ones.size() == 1 && !search.may_differ_from(*counted_ones.front().first)) {
-    return first_variant(name, counted_ones.front().second, false);
-  }
-  return of_unknown_size(name, *agreed.front(), spelling.partition);
+  // An unknown word after a product's name may mean some other build of its chip.
+  const std::vector<std::size_t> unknown = unknown_words(spelling, names);
+  return products.size() == 1 && !spelling.partition && !products[0].is_other_build &&
+                 (unknown.empty() || unknown.back() < products[0].end)
+             ? first_variant(name, products[0].gpus, false, used)
+             : of_unknown_size(name, *agreed.front(), spelling.partition);
 }
 
 } // namespace
 
-Gpu gpu_named(std::string_view name) {
+Gpu gpu_named(std::string_view name, FiguresUsed used) {
   if (name.size() > longest_name) {
     throw_unknown(name, {});
   }
   // A device's index is no part of its model number: `A10 0` is not an A100. `sm_8_0` has none.
   if (ends_with_any(name, {" 0", "-0", "_0", "#0", ":0"}) &&
-      !gpus_with_key(spelling_of(name.substr(0, name.size() - 2)).whole, std::nullopt).empty()) {
+      !gpus_with_key(spelling_of(name.substr(0, name.size() - 2)).whole).empty()) {
     name.remove_suffix(2);
   }
-  if (const Gpus gpus = gpus_with_key(squeezed(name), std::nullopt); !gpus.empty()) {
-    return first_variant(name, gpus, true);
-  }
-  const Spelling spelling = spelling_of(name);
-  if (const Gpus gpus = gpus_with_key(spelling.whole, std::nullopt); !gpus.empty()) {
-    return first_variant(name, gpus, true);
-  }
-  return from_words(name, spelling);
+  Gpus gpus = gpus_with_key(squeezed(name));
+  gpus = gpus.empty() ? gpus_with_key(spelling_of(name).whole) : gpus;
+  return gpus.empty() ? from_words(name, spelling_of(name), used)
+                      : first_variant(name, gpus, true, used);
 }
 
 } // namespace warpfit::detail

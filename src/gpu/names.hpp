@@ -1,17 +1,19 @@
 // Which of the known GPUs a name means, as people and tools write it.
 #pragma once
 
-#include <warpfit/gpu.hpp>
-
-#include <string>
-#include <string_view>
-#include <vector>
+#include "gpu/catalogue.hpp"
 
 namespace warpfit::detail {
 
+/// The figures that an answer depends on, of those in which the variants of a GPU differ.
+struct FiguresUsed {
+  bool sm_count = true;
+  bool bandwidth = true;
+};
+
 /// Its `note` says what was assumed. Throws `Error` for a name that is unknown, or that could mean
 /// more than one architecture.
-Gpu gpu_named(std::string_view name);
+Gpu gpu_named(std::string_view name, FiguresUsed used = {});
 
 /// Its letters and digits, in lower case.
 std::string squeezed(std::string_view name);

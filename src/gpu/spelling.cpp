@@ -1,8 +1,4 @@
 #include "gpu/names.hpp"
-#include "support/text.hpp"
-
-#include <cstddef>
-#include <utility>
 
 namespace warpfit::detail {
 namespace {

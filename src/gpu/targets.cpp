@@ -7,11 +7,6 @@
 //   --offload-arch=gfx942, RTX 4090       and any name that --gpu takes
 #include "gpu/catalogue.hpp"
 
-#include "support/text.hpp"
-#include "vendor/backend.hpp"
-
-#include <algorithm>
-
 namespace warpfit::detail {
 namespace {
 
@@ -27,12 +22,8 @@ bool starts_like_target(std::string_view word) {
 std::vector<std::string> words_in(std::string_view list) {
   std::string text = replace_all(replace_all(list, "\xc2\xa0", " "), "=", "= ");
   // Quotes and brackets of any kind, and the backslash that continues a command.
-  std::ranges::replace_if(
-      text,
-      [](unsigned char c) {
-        return c < ' ' || c > '~' || contains("\"'`[]()\\", std::string(1, static_cast<char>(c)));
-      },
-      ' ');
+  const auto is_mark = [](char c) { return c < ' ' || c > '~' || contains("\"'`[]()\\", {&c, 1}); };
+  std::ranges::replace_if(text, is_mark, ' ');
   std::ranges::replace(text, ';', ',');
   std::vector<std::string> words;
   for (const std::string_view part : split(text, ',')) {

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "core/kernel_fields.hpp"
-#include "vendor/vendor_model.hpp"
+#include "vendor/kernel_model.hpp"
 
 #include <warpfit/plan.hpp>
 

@@ -3,6 +3,7 @@
 #include "load/build.hpp"
 
 #include "core/diagnostics.hpp"
+#include "gpu/catalogue.hpp"
 #include "load/selection.hpp"
 #include "names/pattern.hpp"
 #include "support/numbers.hpp"
@@ -149,7 +150,7 @@ void apply_filter(const ReportOptions& options, std::vector<Row>& rows,
 }
 
 void finish_listing(const ReportOptions& options, Severity unmatched_launches, Listing& listing) {
-  note_choices(options.gpus, options.config.get(), listing.diagnostics);
+  note_choices(options.gpus, options.launch, options.config.get(), listing.diagnostics);
   apply_filter(options, listing.rows, listing.left_out);
   listing.rows = with_launches(
       {listing.rows, &options, unmatched_launches, &listing.diagnostics, listing.build.units});

@@ -3,10 +3,6 @@
 
 #include "launch/layer.hpp"
 #include "support/lists.hpp"
-#include "support/numbers.hpp"
-#include "support/text.hpp"
-
-#include <fmt/core.h>
 
 #include <set>
 

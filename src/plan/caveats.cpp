@@ -1,7 +1,5 @@
 #include "plan/caveats.hpp"
 
-#include <fmt/core.h>
-
 namespace warpfit::detail {
 namespace {
 
@@ -18,34 +16,11 @@ constexpr auto caveat_kinds = std::to_array<CaveatKind>({
     {"launch_for_another_gpu", "launch is for another GPU"},
 });
 
-/// Cards have some 100 to 300 KB of memory for each thread slot, so this is a tenth of it or more.
-constexpr Count large_stack_bytes = Count{32} * 1024;
-
 } // namespace
 
 const CaveatKind& kind_of(const Caveat& caveat) {
   const auto found = std::ranges::find(caveat_kinds, caveat.code, &CaveatKind::code);
   return caveat_kinds.at(static_cast<std::size_t>(found - caveat_kinds.begin()));
-}
-
-void add_caveats(const Setup& setup, Plan& plan) {
-  if (plan.problems.empty() && setup.launch.cooperative && setup.launch.grid.x > 0 &&
-      !plan.sm_count) {
-    add_caveat(plan, "cooperative_not_checked",
-               "The cooperative grid was not checked: " + plan.gpu +
-                   " has no multiprocessor count. Name a product, or give --sms.");
-  }
-  if (setup.kernel->debug_build) {
-    add_caveat(plan, "debug_build",
-               "This is a debug build (-G). Its registers and stack say little about those of the "
-               "optimised build.");
-  }
-  if (plan.problems.empty() && setup.kernel->stack_bytes >= large_stack_bytes) {
-    add_caveat(plan, "large_stack",
-               fmt::format("{} bytes of {} are reserved for every thread that the GPU can hold, "
-                           "whatever the grid. The launch fails if that much memory is not free.",
-                           amount_text(*setup.kernel->stack_bytes), words_for(plan).stack));
-  }
 }
 
 bool is_beside(const Plan& plan) {

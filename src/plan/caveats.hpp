@@ -4,11 +4,9 @@
 
 #pragma once
 
-#include "vendor/kernel_model.hpp"
+#include "vendor/setup.hpp"
 
-#include <array>
 #include <map>
-#include <span>
 
 namespace warpfit::detail {
 
@@ -21,9 +19,6 @@ struct CaveatKind {
 
 /// Throws `std::out_of_range` for a code that the table lacks.
 const CaveatKind& kind_of(const Caveat& caveat);
-
-/// Adds those that hold for every vendor.
-void add_caveats(const Setup& setup, Plan& plan);
 
 /// Whether its figures are for the room that another kernel's blocks leave.
 bool is_beside(const Plan& plan);

@@ -23,7 +23,7 @@ Budget find_budget(const Setup& setup, const Plan& plan) {
   const KernelModel& model = setup.model;
   const int size = setup.block_size;
   const Count dynamic = setup.launch.dynamic_shared_bytes;
-  const Occupancy present = model.occupancy(size, dynamic);
+  const Occupancy present = setup.occupancy();
   Budget budget;
   const int target = budget.blocks_per_sm =
       setup.options->blocks_per_sm.value_or(std::max(present.blocks_per_sm, 1));
@@ -49,19 +49,16 @@ void fill_whole_gpu(const Setup& setup, Explanation& explanation) {
   if (setup.launch.grid.x > 0 && explanation.plan.block_size) {
     explanation.grid_size = volume(setup.launch.grid);
   }
-  const int blocks =
-      setup.model.occupancy(setup.block_size, setup.launch.dynamic_shared_bytes).blocks_per_sm;
   if (setup.layout.sm_count == 0) {
     return;
   }
   const Count size = setup.cluster_size();
-  const bool possible =
-      size <= setup.model.visit([](const auto& own) { return own.largest_cluster(); });
-  const Count resident = possible ? resident_blocks(setup.layout, blocks, size) : 0;
-  const int counted_on =
-      setup.model.cooperative_blocks(setup.block_size, setup.launch.dynamic_shared_bytes);
+  const auto on_gpu = [&](int blocks_per_sm) {
+    return size <= setup.largest_cluster ? resident_blocks(setup.layout, blocks_per_sm, size) : 0;
+  };
+  const Count resident = on_gpu(setup.occupancy().blocks_per_sm);
   explanation.resident_blocks = resident;
-  explanation.max_cooperative_grid = possible ? resident_blocks(setup.layout, counted_on, size) : 0;
+  explanation.max_cooperative_grid = on_gpu(setup.cooperative_blocks());
   if (setup.launch.cluster.x > 0) {
     explanation.max_active_clusters = resident / size;
     explanation.max_active_clusters_exact =
@@ -75,16 +72,16 @@ void fill_whole_gpu(const Setup& setup, Explanation& explanation) {
 
 /// The sizes that programs mostly use, as far as the kernel admits them, the chosen and the best.
 std::vector<SizeOutcome> common_sizes(Setup setup, const Plan& plan) {
-  const int largest = smaller(setup.kernel->launch_bound.value_or(setup.model.block_ceiling()),
-                              setup.options->max_block.value_or(unlimited));
+  const int largest = std::min(
+      {setup.kernel->launch_bound.value_or(unlimited), setup.max_block, setup.model.block_ceiling});
   std::set<int> sizes{setup.block_size, plan.best_block_size.value_or(setup.block_size)};
-  for (int size = 64; size <= smaller(largest, setup.model.block_ceiling()); size *= 2) {
+  for (int size = 64; size <= largest; size *= 2) {
     sizes.insert(size);
   }
   std::vector<SizeOutcome> outcomes;
   for (const int size : sizes) {
     setup.set_block({size});
-    const Occupancy result = setup.model.occupancy(size, setup.launch.dynamic_shared_bytes);
+    const Occupancy result = setup.occupancy();
     SizeOutcome& outcome = outcomes.emplace_back(SizeOutcome{size});
     if (!result.launchable()) {
       outcome.limiters = limiters_of(result);
@@ -114,14 +111,14 @@ Chart step_chart(Count first, Count last, Count present, At at, LastWith last_wi
 
 Chart block_size_chart(const Setup& setup) {
   const KernelModel& model = setup.model;
-  std::vector<int> sizes{model.block_ceiling(), smaller(setup.block_size, model.block_ceiling())};
-  for (int size = model.warp_size(); size < model.block_ceiling(); size += model.warp_size()) {
+  std::vector<int> sizes{model.block_ceiling, smaller(setup.block_size, model.block_ceiling)};
+  for (int size = model.warp_size; size < model.block_ceiling; size += model.warp_size) {
     sizes.push_back(size);
   }
   sort_distinct(sizes);
   Chart chart{{}, volume(setup.launch.block)};
   for (const int size : sizes) {
-    const Occupancy result = model.occupancy(size, setup.shared(size));
+    const Occupancy result = setup.occupancy_at(size);
     chart.points.push_back({size, result.blocks_per_sm, result.warps_per_sm});
   }
   return chart;
@@ -130,13 +127,9 @@ Chart block_size_chart(const Setup& setup) {
 /// Where no size launches, the charts take the one that would be best once shared memory fits.
 Setup at_usual_size(Setup setup) {
   for (const Resource kept : {Resource::blocks, Resource::registers}) {
-    const int size = setup.model.only(kept)
-                         .best_size({}, setup.options->max_block.value_or(unlimited))
-                         .block_size;
-    setup.block_size = size > 0 ? size : setup.block_size;
+    const int size = setup.model.only(kept).best_size({}, setup.max_block).block_size;
+    setup.set_block({size > 0 ? size : setup.block_size});
   }
-  setup.launch.block = {setup.block_size};
-  setup.launch.dynamic_shared_bytes = setup.shared(setup.block_size);
   return setup;
 }
 
@@ -147,16 +140,15 @@ Charts make_charts(const Setup& setup) {
   const Count dynamic = setup.launch.dynamic_shared_bytes;
   const Count registers = model.use(Resource::registers);
   // A generic preset lets one thread have the whole file, which would flatten the chart.
-  const Count last_register = smaller(
-      Count{model.register_ceiling()},
-      larger(registers, model.visit([](const auto& own) { return Count{own.usual_registers}; })));
+  const Count last_register =
+      std::min<Count>(model.register_ceiling, std::max<Count>(registers, setup.usual_registers));
   return {block_size_chart(setup),
           step_chart(
               1, last_register, registers,
               [&](Count x) { return model.with(Resource::registers, x).occupancy(size, dynamic); },
               [&](int blocks) { return model.budget(Resource::registers, size, blocks, dynamic); }),
           step_chart(
-              0, model.shared_ceiling(), setup.shared_bytes(),
+              0, model.shared_ceiling, setup.shared_bytes(),
               [&](Count x) { return all_dynamic.occupancy(size, x); },
               [&](int blocks) { return all_dynamic.dynamic_budget(size, blocks); })};
 }
@@ -164,8 +156,7 @@ Charts make_charts(const Setup& setup) {
 } // namespace
 
 Explanation explain_plan(Planned planned) {
-  Explanation explanation;
-  explanation.plan = std::move(planned.plan);
+  Explanation explanation{std::move(planned.plan)};
   if (!planned.setup) {
     return explanation;
   }
@@ -174,8 +165,7 @@ Explanation explain_plan(Planned planned) {
   setup.layout = setup.model.shares() ? Layout{} : setup.layout;
   const Plan& plan = explanation.plan;
   if (plan.best_block_size) {
-    explanation.best_block_sizes =
-        setup.model.best_sizes(setup.shared, setup.options->max_block.value_or(unlimited));
+    explanation.best_block_sizes = setup.model.best_sizes(setup.shared, setup.max_block);
   }
   explanation.resources = resource_uses(setup.model, *plan.occupancy);
   explanation.budget = find_budget(setup, plan);
@@ -184,11 +174,8 @@ Explanation explain_plan(Planned planned) {
   if (setup.size_chosen && plan.problems.empty()) {
     explanation.common_sizes = common_sizes(setup, plan);
   }
-  setup.model.visit([&](const auto& own) { own.complete(setup, explanation); });
-  if (setup.model.shares()) {
-    explanation.budget->carveout_percent.reset();
-  }
-  explanation.advice = advise(setup, explanation);
+  setup.vendor->complete_explanation(setup, explanation);
+  advise(setup, explanation);
   return explanation;
 }
 

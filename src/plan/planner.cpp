@@ -7,6 +7,9 @@ namespace warpfit {
 namespace detail {
 namespace {
 
+/// Cards have some 100 to 300 KB of memory for each thread slot, so this is a tenth of it or more.
+constexpr Count large_stack_bytes = Count{32} * 1024;
+
 Layout layout_of(const Gpu* gpu, const LaunchOptions& options, bool wgp_mode) {
   const int own = gpu != nullptr ? gpu->sm_count.value_or(0) : 0;
   Layout layout{options.sms.value_or(wgp_mode && own > 1 ? own / 2 : own)};
@@ -17,79 +20,73 @@ Layout layout_of(const Gpu* gpu, const LaunchOptions& options, bool wgp_mode) {
   return layout;
 }
 
+/// A side of zero is a problem of its own, and the rest of the launch is judged as if it were 1.
+Dim3 without_zeros(const Dim3& dims) {
+  return {larger(dims.x, Count{1}), larger(dims.y, Count{1}), larger(dims.z, Count{1})};
+}
+
 bool launches_at(Setup& setup, int size) {
   setup.set_block({size});
   return setup.model.check(setup.launch, setup.layout).launchable();
 }
 
-/// The best size; but where that alone rules out `--blocks-per-sm`, the best that has the warp
-/// slots.
-BlockSize within_target(const Setup& setup, const BlockSize& best) {
+/// `best`; but where that alone rules out `--blocks-per-sm`, the best size that has the warp slots.
+int within_target(const Setup& setup, int best) {
   const int target = setup.options->blocks_per_sm.value_or(1);
-  const Occupancy result = setup.model.occupancy(best.block_size, 0);
-  if (result.limits.warps >= target) {
-    return best;
-  }
-  const int most = result.max_warps_per_sm / target * setup.model.warp_size();
-  const BlockSize smaller_size = setup.model.best_size(setup.shared, most);
-  return smaller_size.block_size > 0 ? smaller_size : best;
+  const Occupancy result = setup.model.occupancy(best);
+  const int most = result.max_warps_per_sm / target * setup.model.warp_size;
+  const int size =
+      result.limits.warps < target ? setup.model.best_size(setup.shared, most).block_size : 0;
+  return size > 0 ? size : best;
 }
 
 /// The best size at which a cooperative grid is resident, or else the one that comes nearest.
-BlockSize for_cooperative_grid(Setup& setup, const Plan& plan) {
+int for_cooperative_grid(Setup& setup, const Plan& plan) {
   BlockSize fitting;
   BlockSize nearest;
-  const int warp_size = setup.model.warp_size();
-  const int largest =
-      smaller(setup.options->max_block.value_or(unlimited), plan.max_block_size.value_or(0));
+  const int warp_size = setup.model.warp_size;
+  const int largest = smaller(setup.max_block, plan.max_block_size.value_or(0));
   for (int size = largest; size >= warp_size; size = size_below(size, warp_size)) {
     const bool fits = launches_at(setup, size);
-    const BlockSize next{
-        size, setup.model.occupancy(size, setup.launch.dynamic_shared_bytes).blocks_per_sm};
+    const BlockSize next{size, setup.occupancy().blocks_per_sm};
     fitting = fits && resident_threads(next) > resident_threads(fitting) ? next : fitting;
     nearest = next.blocks_per_sm > nearest.blocks_per_sm ? next : nearest;
   }
   const bool fixed_grid = setup.launch.cooperative && setup.options->grid;
-  return fitting.block_size == 0 && fixed_grid ? nearest : fitting;
+  return (fitting.block_size == 0 && fixed_grid ? nearest : fitting).block_size;
 }
 
-/// A size that warpfit picks must not be the reason why a launch fails. Returns false when no size
-/// fits a multiprocessor at all.
-bool choose_block(Setup& setup, const BlockSize& best, Plan& plan) {
+/// Sets the block, and says where its size is from. A size that warpfit picks must not be the
+/// reason why a launch fails.
+BlockSizeSource choose_block(Setup& setup, const Plan& plan) {
   const std::optional<int> bound = setup.kernel->launch_bound;
+  const int best = plan.best_block_size.value_or(0);
   if (const std::optional<Count> elements = setup.options->elements; elements && plan.sm_count) {
-    const BlockSize covering = setup.model.covering_size(
-        *elements, *plan.sm_count, setup.shared, setup.options->max_block.value_or(unlimited));
-    if (covering.block_size < best.block_size &&
-        launches_at(setup, within_target(setup, covering).block_size)) {
-      plan.block_size_source = BlockSizeSource::best;
-      return true;
+    const int size =
+        setup.model.covering_size(*elements, *plan.sm_count, setup.shared, setup.max_block)
+            .block_size;
+    if (size < best && launches_at(setup, within_target(setup, size))) {
+      return BlockSizeSource::best;
     }
   }
-  if (bound && launches_at(setup, *bound)) {
-    plan.block_size_source = BlockSizeSource::launch_bound;
-    return true;
+  if (bound && (launches_at(setup, *bound) || best == 0)) {
+    return BlockSizeSource::launch_bound;
   }
-  if (best.block_size == 0) {
-    // Whatever fails at one thread fails at every size.
-    plan.block_size_source = bound ? BlockSizeSource::launch_bound : BlockSizeSource::best;
-    setup.set_block({bound.value_or(1)});
-    return bound.has_value();
+  // Whatever fails at one thread fails at every size.
+  if (launches_at(setup, best > 0 ? within_target(setup, best) : 1) || best == 0) {
+    return BlockSizeSource::best;
   }
-  if (launches_at(setup, within_target(setup, best).block_size)) {
-    return true;
-  }
-  const BlockSize chosen = for_cooperative_grid(setup, plan);
-  const bool keep_bound = chosen.block_size == 0 && bound && bound == plan.max_block_size;
-  plan.block_size_source = keep_bound ? BlockSizeSource::launch_bound : BlockSizeSource::best;
-  setup.set_block({keep_bound ? *bound : (chosen.block_size > 0 ? chosen : best).block_size});
-  return true;
+  const int chosen = for_cooperative_grid(setup, plan);
+  const bool keep_bound = chosen == 0 && bound && bound == plan.max_block_size;
+  const int otherwise = keep_bound ? *bound : best;
+  setup.set_block({chosen > 0 ? chosen : otherwise});
+  return keep_bound ? BlockSizeSource::launch_bound : BlockSizeSource::best;
 }
 
-BlockSize find_sizes(const Setup& setup, Plan& plan) {
-  const BlockSize best =
-      setup.model.best_size(setup.shared, setup.options->max_block.value_or(unlimited));
-  if (best.block_size > 0) {
+/// Settles the block: the one that is `given`, or else warpfit's choice.
+void find_sizes(Setup& setup, const std::optional<Dim3>& given, Plan& plan) {
+  if (const BlockSize best = setup.model.best_size(setup.shared, setup.max_block);
+      best.block_size > 0) {
     plan.best_block_size = best.block_size;
     plan.min_grid_size =
         plan.sm_count ? std::optional(best.min_grid_size(*plan.sm_count)) : std::nullopt;
@@ -97,13 +94,18 @@ BlockSize find_sizes(const Setup& setup, Plan& plan) {
   if (const int largest = setup.model.max_size(setup.shared); largest > 0) {
     plan.max_block_size = largest;
   }
-  return best;
-}
-
-/// Whether no size keeps more warps resident than `result` has.
-bool is_ceiling(const Setup& setup, const Plan& plan, const Occupancy& result) {
-  const int best = plan.best_block_size.value_or(0);
-  return result.warps_per_sm >= setup.model.occupancy(best, setup.shared(best)).warps_per_sm;
+  if (given) {
+    setup.set_block(without_zeros(*given));
+  } else {
+    plan.block_size_source = choose_block(setup, plan);
+  }
+  if (given || plan.best_block_size || setup.kernel->launch_bound) {
+    plan.block_size = volume(given.value_or(setup.launch.block));
+  }
+  if (!given && setup.kernel->origin == Origin::log && !setup.kernel->launch_bound) {
+    plan.assumptions.emplace_back("launch_bound"); // Logs do not show one.
+  }
+  plan.dynamic_shared_bytes = setup.launch.dynamic_shared_bytes;
 }
 
 /// The block that the launch really has, if anything gave one.
@@ -119,14 +121,6 @@ std::optional<Dim3> block_meant(const KernelResources& kernel, const LaunchLayer
   return left_to_kernel || same_count ? *kernel.required_block_dims : given;
 }
 
-/// A side of zero is a problem of its own, and the rest of the launch is judged as if it were 1.
-std::optional<Dim3> without_zeros(std::optional<Dim3> dims) {
-  if (dims) {
-    dims = {larger(dims->x, Count{1}), larger(dims->y, Count{1}), larger(dims->z, Count{1})};
-  }
-  return dims;
-}
-
 /// Without an architecture or a register count, only the launch itself is known.
 void note_launch(const KernelResources& kernel, const std::optional<Dim3>& given,
                  const DynamicShared& shared, Plan& plan) {
@@ -139,23 +133,41 @@ void note_launch(const KernelResources& kernel, const std::optional<Dim3>& given
   plan.dynamic_shared_bytes = shared(clamp_to_int(plan.block_size.value_or(1)));
 }
 
-void find_occupancy(const Setup& setup, const Gpu* gpu, const LaunchLayer& launch, Plan& plan) {
-  Occupancy result = setup.model.occupancy(setup.block_size, setup.launch.dynamic_shared_bytes);
-  if (!plan.problems.empty()) {
-    result.blocks_per_sm = result.warps_per_sm = 0;
+void add_caveats(const Setup& setup, const LaunchLayer& launch, Plan& plan) {
+  if (plan.problems.empty() && launch.cooperative && setup.launch.grid.x > 0 && !plan.sm_count) {
+    add_caveat(plan, "cooperative_not_checked",
+               "The cooperative grid was not checked: " + plan.gpu +
+                   " has no multiprocessor count. Name a product, or give --sms.");
   }
-  plan.occupancy = result;
-  plan.limiters = limiters_of(result);
-  setup.model.visit([&](const auto& own) { own.complete(setup, plan); });
-  add_caveats(setup, plan);
+  if (setup.kernel->debug_build) {
+    add_caveat(plan, "debug_build",
+               "This is a debug build (-G). Its registers and stack say little about those of the "
+               "optimised build.");
+  }
+  if (plan.problems.empty() && setup.kernel->stack_bytes >= large_stack_bytes) {
+    add_caveat(plan, "large_stack",
+               fmt::format("{} bytes of {} are reserved for every thread that the GPU can hold, "
+                           "whatever the grid. The launch fails if that much memory is not free.",
+                           amount_text(*setup.kernel->stack_bytes), words_for(plan).stack));
+  }
   if (!launch.for_another_gpu.empty()) {
     add_caveat(plan, "launch_for_another_gpu", launch.for_another_gpu);
   }
+}
+
+void find_occupancy(const Setup& setup, const Gpu* gpu, Plan& plan) {
+  Occupancy& result = plan.occupancy.emplace(setup.occupancy());
+  if (!plan.problems.empty()) {
+    result.blocks_per_sm = result.warps_per_sm = 0;
+  }
+  plan.limiters = limiters_of(result);
+  setup.vendor->complete_plan(setup, plan);
   plan.occupancy_is_ceiling =
-      setup.size_chosen && result.launchable() && is_ceiling(setup, plan, result);
+      setup.size_chosen && result.launchable() &&
+      result.warps_per_sm >= setup.occupancy_at(plan.best_block_size.value_or(0)).warps_per_sm;
   if (const KernelResources& kernel = *setup.kernel;
       kernel.stack_bytes && !kernel.dynamic_stack && plan.sm_count) {
-    const Count threads = Count{result.max_warps_per_sm} * setup.model.warp_size();
+    const Count threads = Count{result.max_warps_per_sm} * setup.model.warp_size;
     plan.stack_reserved_bytes =
         saturating_product(*kernel.stack_bytes, saturating_product(threads, *plan.sm_count));
   }
@@ -224,34 +236,30 @@ Planned make_plan(const KernelResources& kernel, const Gpu* gpu, const LaunchLay
   if (!kernel.static_shared_bytes) {
     plan.assumptions.emplace_back("static_shared_bytes");
   }
-  Setup& setup = planned.setup.emplace(*limits, kernel, launch, shared);
-  setup.model.visit([&](const auto& own) { own.note_assumptions(kernel, plan); });
+  Setup& setup = planned.setup.emplace(Setup{
+      .kernel = &kernel,
+      .options = &launch,
+      .vendor = backend_of(kernel.vendor).planner,
+      .model = KernelModel(*limits, kernel, launch),
+      .shared = shared,
+      .launch = {.grid = launch.grid ? without_zeros(*launch.grid) : Dim3{0},
+                 .cooperative = launch.cooperative},
+      // A required size is the best, whatever limit was asked for.
+      .max_block = kernel.required_block_dims ? unlimited : launch.max_block.value_or(unlimited),
+      .size_chosen = is_chosen(launch.source),
+      .largest_block = launch.largest_block,
+      .cluster_is_what_if = launch.cluster_is_what_if});
+  setup.vendor->start(setup, plan);
   setup.layout = layout_of(gpu, launch, plan.wgp_mode);
   plan.sm_count = setup.layout.sm_count > 0 ? std::optional(setup.layout.sm_count) : std::nullopt;
-  setup.launch.grid = without_zeros(launch.grid).value_or(setup.launch.grid);
-  setup.launch.cooperative = launch.cooperative;
-  setup.size_chosen = is_chosen(launch.source);
-  setup.largest_block = launch.largest_block;
-  setup.cluster_is_what_if = launch.cluster_is_what_if;
-  setup.model.change([&](auto& own) { own.set_cluster(launch.cluster, setup, plan); });
-
-  const BlockSize best = find_sizes(setup, plan);
-  if (const std::optional<Dim3> block = without_zeros(given)) {
-    setup.set_block(*block);
-  } else if (kernel.origin == Origin::log && !kernel.launch_bound) {
-    plan.assumptions.emplace_back("launch_bound"); // Logs do not show one.
-  }
-  if (given || choose_block(setup, best, plan)) {
-    plan.block_size = volume(given.value_or(setup.launch.block));
-  }
-  plan.dynamic_shared_bytes = setup.launch.dynamic_shared_bytes;
-  std::vector<Problem> problems = find_problems(setup, plan);
-  if (launch.ran && !problems.empty()) {
-    planned.refusal = std::move(problems.front());
+  find_sizes(setup, given, plan);
+  add_problems(setup, plan);
+  if (launch.ran && !plan.problems.empty()) {
+    planned.refusal = std::exchange(plan.problems, {}).front();
   } else {
-    plan.problems = std::move(problems);
     put_beside(*limits, setup, plan);
-    find_occupancy(setup, gpu, launch, plan);
+    find_occupancy(setup, gpu, plan);
+    add_caveats(setup, launch, plan);
   }
   plan.assumptions.insert(plan.assumptions.end(), launch.assumptions.begin(),
                           launch.assumptions.end());
@@ -287,7 +295,9 @@ Plan plan_as_observed(const Observed& observed, const Plan& like) {
   plan.occupancy->warps_per_sm =
       static_cast<int>(std::lround(std::clamp(observed.occupancy.value_or(1), 0.0, 1.0) * slots));
   if (observed.blocks_per_sm == 0) {
-    plan.problems.push_back(problem_of({"as_saved", "", "it could not launch when it was saved"}));
+    const std::string clause = "it could not launch when it was saved";
+    plan.problems.push_back(
+        {.code = "as_saved", .message = capitalised(clause) + ".", .clause = clause});
   }
   return plan;
 }

@@ -3,17 +3,10 @@
 
 #include "launch/sources.hpp"
 #include "plan/caveats.hpp"
-#include "vendor/kernel_model.hpp"
 
-#include <warpfit/plan.hpp>
 #include <warpfit/report.hpp>
 
-#include <cstddef>
-#include <memory>
-#include <optional>
-#include <string_view>
 #include <unordered_map>
-#include <vector>
 
 namespace warpfit::detail {
 
@@ -68,7 +61,7 @@ private:
 // The planner's own steps.
 
 /// Each reason why the launch fails, with its cure.
-std::vector<Problem> find_problems(const Setup& setup, const Plan& plan);
+void add_problems(const Setup& setup, Plan& plan);
 
 /// Gives `setup` and `plan` the other kernel of `--beside`, if there is one and the launch works.
 /// Throws `Error` if that kernel's blocks do not fit themselves.
@@ -80,18 +73,17 @@ std::string triton_cure(const Setup& setup, const Violation& violation);
 /// A budget's sentence, without its full stop.
 std::string budget_clause(const Budget& budget, const Plan& plan);
 
-/// What is worth changing or knowing, the most important first. `explanation` has all but this.
-std::vector<Advice> advise(const Setup& setup, const Explanation& explanation);
+/// Adds what is worth changing or knowing, the most important first. `explanation` has all but
+/// this.
+void advise(const Setup& setup, Explanation& explanation);
 
 /// On a partly filled warp, and on how the grid fills the GPU. Requires a launch that works.
-void add_launch_remarks(const Setup& setup, const Explanation& explanation,
-                        std::vector<Remark>& advice);
+void add_launch_remarks(const Setup& setup, Explanation& explanation);
 
-/// On spills, the stack, and the memory that it reserves.
-void add_stack_remarks(const KernelResources& kernel, const Plan& plan,
-                       std::vector<Remark>& advice);
+/// On spills, the stack, and code that is not linked yet.
+void add_code_remarks(const KernelResources& kernel, Explanation& explanation);
 
-/// Whether holding the kernel to `registers`, from `present`, is likely to spill, or to spill more.
+/// Whether holding the kernel to `cap` registers, from `now`, is likely to spill, or to spill more.
 bool may_spill(const KernelResources& kernel, Count now, Count cap);
 
 /// "64 bytes", or "at least 64 bytes".

@@ -2,274 +2,201 @@
 // taking one cure from every problem gives a launch that works.
 #include "plan/planner.hpp"
 
-#include "support/numbers.hpp"
-#include "support/text.hpp"
-
-#include <fmt/core.h>
-
 namespace warpfit::detail {
 namespace {
 
-class Describer {
-public:
-  Describer(const Setup& setup, const Plan& plan)
-      : setup_(&setup), plan_(&plan), words_(words_for(plan)), backend_(&backend_of(plan.vendor)) {}
+// CUDA's errors, without their prefix.
+constexpr std::string_view bad_value = "InvalidValue";
+constexpr std::string_view bad_shape = "InvalidConfiguration";
+constexpr std::string_view no_room = "LaunchOutOfResources";
 
-  [[nodiscard]] Refusal describe(const Violation& violation) const {
+struct Describer {
+  const Setup& setup;
+  const Plan& plan;
+  const Violation& violation;
+
+  [[nodiscard]] Problem describe() const {
     switch (violation.failure) {
+    case Failure::unknown_architecture:
+      return refuse("unknown_architecture", "InvalidDevice", "the GPU has no warp slots",
+                    "Describe it in full, or use a known one.");
     case Failure::block_size:
+      return over("block_size", bad_shape, "a {block} of {asked} threads is over the limit of",
+                  use_fewer_threads() + ".");
     case Failure::block_dims:
-    case Failure::launch_bound:
-    case Failure::required_block_size: return block_problem(violation);
+      return over("block_dims", bad_shape, "the block's z is {asked}; it may be at most",
+                  say("Use a z of at most {allowed}, and put the rest in x or y."));
+    case Failure::launch_bound: return bound_problem();
+    case Failure::required_block_size:
     case Failure::required_block_dims: return required_size_problem();
-    case Failure::stack: return stack_problem(violation);
+    case Failure::stack:
+      return over("stack", bad_value, "each thread needs {asked} bytes of {stack}; it may have",
+                  say("Use at most {allowed} bytes of {stack}: move large local arrays to global "
+                      "memory. It is reserved for every thread that the GPU holds, so memory may "
+                      "run out sooner."));
     case Failure::registers_of_one_kind:
-      return count_problem(*backend_, violation, "registers_per_thread",
-                           violation.axis == 1 ? "AGPRs" : "VGPRs");
+      return too_many("registers_per_thread", violation.axis == 1 ? "AGPRs" : "VGPRs");
     case Failure::registers_per_thread:
-    case Failure::registers_per_block: return register_problem(violation);
+    case Failure::registers_per_block: return register_problem();
     case Failure::shared_memory:
-    case Failure::shared_memory_opt_in: return shared_problem(violation);
-    case Failure::scalar_registers:
-      return count_problem(*backend_, violation, "scalar_registers", "SGPRs");
-    case Failure::barriers: return count_problem(*backend_, violation, "barriers", "barriers");
-    case Failure::tensor_memory:
-      return count_problem(*backend_, violation, "tensor_memory", "columns of tensor memory");
-    case Failure::grid_dims:
+    case Failure::shared_memory_opt_in: return shared_problem();
+    case Failure::scalar_registers: return too_many("scalar_registers", "SGPRs");
+    case Failure::barriers: return too_many("barriers", "barriers");
+    case Failure::tensor_memory: return too_many("tensor_memory", "columns of tensor memory");
+    case Failure::grid_dims: return grid_problem();
     case Failure::cooperative_unsupported:
-    case Failure::cooperative_grid: return grid_problem(violation);
-    case Failure::cluster_unsupported:
-    case Failure::cluster_size:
-    case Failure::cluster_non_portable:
-    case Failure::cluster_grid:
-      return setup_->model.visit(
-          [&](const auto& own) { return own.cluster_problem(*setup_, violation); });
-    case Failure::unknown_architecture: break;
+      return refuse("cooperative_unsupported", "NotSupported",
+                    "this GPU has no cooperative launch, which came with compute capability 6.0",
+                    "Launch the kernel in the ordinary way.");
+    case Failure::cooperative_grid: return cooperative_problem();
+    default: return setup.vendor->cluster_problem(setup, violation);
     }
-    return {"unknown_architecture", error("InvalidDevice"), "the GPU has no warp slots",
-            "Describe it in full, or use a known one."};
   }
 
-private:
-  [[nodiscard]] std::string error(std::string_view name) const {
-    return backend_->error_name(name);
+  [[nodiscard]] std::string say(std::string_view text) const { return setup.say(text, violation); }
+
+  [[nodiscard]] Problem refuse(const char* code, std::string_view error, std::string clause,
+                               Message cure) const {
+    std::string own_cure = triton_cure(setup, violation);
+    return setup.problem(code, error, std::move(clause),
+                         own_cure.empty() ? std::move(cure) : std::move(own_cure));
+  }
+
+  /// For a clause that ends in the limit, and by how much it is passed.
+  [[nodiscard]] Problem over(const char* code, std::string_view error, const std::string& start,
+                             Message cure, const std::string& more = "") const {
+    return refuse(code, error, say(start + " {allowed} ({excess} too many)") + more,
+                  std::move(cure));
+  }
+
+  [[nodiscard]] Problem too_many(const char* code, const std::string& noun) const {
+    return over(code, no_room, "the kernel uses {asked} " + noun + "; the limit is",
+                say("Use at most {allowed} " + noun + "."));
   }
 
   /// The largest size that launches; if shared memory or the like rules all out, the largest that
   /// would once that is cured.
-  [[nodiscard]] int largest_size() const {
-    if (plan_->max_block_size) {
-      return *plan_->max_block_size;
+  [[nodiscard]] std::string use_fewer_threads() const {
+    Count largest = plan.max_block_size.value_or(0);
+    for (const Resource kept : {Resource::registers, Resource::blocks}) {
+      largest = largest > 0 ? largest : setup.model.only(kept).max_size();
     }
-    const int by_registers = setup_->model.only(Resource::registers).max_size({});
-    return by_registers > 0 ? by_registers : setup_->model.only(Resource::blocks).max_size({});
+    return "Use at most " + counted(largest > 0 ? largest : violation.allowed, "thread");
   }
 
-  [[nodiscard]] Refusal required_size_problem() const {
-    const std::string required = dims_text(*setup_->kernel->required_block_dims);
-    return {"required_block_size", error("InvalidValue"),
-            fmt::format("the kernel requires {}s of exactly {} threads, not {}", words_.block,
-                        required, dims_text(setup_->launch.block)),
-            fmt::format("Use exactly {} threads.", required)};
+  [[nodiscard]] Problem required_size_problem() const {
+    const std::string required = "exactly " + dims_text(*setup.kernel->required_block_dims);
+    return refuse("required_block_size", bad_value,
+                  say("the kernel requires {block}s of " + required + " threads, not ") +
+                      dims_text(setup.launch.block),
+                  "Use " + required + " threads.");
   }
 
-  [[nodiscard]] Refusal stack_problem(const Violation& violation) const {
-    return {
-        "stack", error("InvalidValue"),
-        fmt::format("each thread needs {} bytes of {}; it may have {} ({})",
-                    amount_text(violation.asked), words_.stack, grouped(violation.allowed),
-                    excess_text(violation)),
-        fmt::format("Use at most {} of {}: move large local arrays to global memory. It is "
-                    "reserved for every thread that the GPU holds, so memory may run out sooner.",
-                    counted(violation.allowed, "byte"), words_.stack)};
-  }
-
-  [[nodiscard]] Refusal block_problem(const Violation& violation) const {
-    if (violation.failure == Failure::required_block_size) {
-      return required_size_problem();
-    }
-    if (violation.failure == Failure::block_dims) {
-      return {"block_dims", error("InvalidConfiguration"),
-              fmt::format("the block's z is {}; it may be at most {} ({})",
-                          amount_text(violation.asked), violation.allowed, excess_text(violation)),
-              fmt::format("Use a z of at most {}, and put the rest in x or y.", violation.allowed)};
-    }
-    const int largest = largest_size();
-    const std::string fix =
-        "Use at most " + counted(largest > 0 ? largest : violation.allowed, "thread");
-    if (violation.failure == Failure::block_size) {
-      return {"block_size", error("InvalidConfiguration"),
-              fmt::format("a {} of {} threads is over the limit of {} ({})", words_.block,
-                          amount_text(violation.asked), grouped(violation.allowed),
-                          excess_text(violation)),
-              fix + "."};
-    }
+  [[nodiscard]] Problem bound_problem() const {
     const bool can_raise =
-        violation.asked <= setup_->model.block_ceiling() && !setup_->kernel->reconfigures_registers;
-    return {"launch_bound", error("InvalidValue"),
-            fmt::format("a {} of {} threads is over the kernel's launch bound of {} ({})",
-                        words_.block, amount_text(violation.asked), grouped(violation.allowed),
-                        excess_text(violation)),
-            can_raise ? with_line(fix + ", or raise the bound",
-                                  bounds_line(*setup_->kernel, size_to_admit()))
-                      : fix + "."};
+        violation.asked <= setup.model.block_ceiling && !setup.kernel->reconfigures_registers;
+    return over("launch_bound", bad_value,
+                "a {block} of {asked} threads is over the kernel's launch bound of",
+                with_line(use_fewer_threads() + (can_raise ? ", or raise the bound" : ""),
+                          can_raise ? bounds_line(*setup.kernel, setup.bound()) : Message()));
   }
 
-  /// A bound in the source holds for the kernel's other launches too.
-  [[nodiscard]] int size_to_admit() const {
-    return static_cast<int>(smaller(setup_->widest_block(), Count{setup_->model.block_ceiling()}));
-  }
-
-  [[nodiscard]] Refusal register_problem(const Violation& violation) const {
-    const KernelModel alone = setup_->model.only(Resource::registers).unbounded();
+  [[nodiscard]] Problem register_problem() const {
+    const KernelResources& kernel = *setup.kernel;
+    const Vocabulary& words = words_for(plan.vendor);
+    const KernelModel alone = setup.model.unbounded_registers();
     const Count registers = alone.use(Resource::registers);
-    const Count budget = alone.budget(Resource::registers, size_to_admit(), 1, 0);
+    const Count budget = alone.budget(Resource::registers, setup.bound());
+    const std::string fewer =
+        "at most " + counted(budget > 0 ? budget : violation.allowed, words.reg);
     if (violation.failure == Failure::registers_per_thread) {
-      return {"registers_per_thread", error("LaunchOutOfResources"),
-              fmt::format("the kernel has {} {}s per thread; the limit is {} ({})",
-                          amount_text(violation.asked), words_.reg, grouped(violation.allowed),
-                          excess_text(violation)),
-              fmt::format("Use at most {}. A compiler never gives more: it spills the rest.",
-                          counted(budget > 0 ? budget : violation.allowed, words_.reg))};
+      return over("registers_per_thread", no_room,
+                  "the kernel has {asked} {register}s per thread; the limit is",
+                  "Use " + fewer + ". A compiler never gives more: it spills the rest.");
     }
-    std::vector<std::string> cures;
-    if (!setup_->kernel->required_block_dims && alone.max_size({}) > 0) {
-      cures.push_back("at most " + counted(largest_size(), "thread"));
-    }
+    const bool can_shrink = !kernel.required_block_dims && alone.max_size() > 0;
     // With fewer registers, `setmaxnreg` could wait for ever.
-    Message line;
-    if (budget > 0 && (cures.empty() || !setup_->kernel->reconfigures_registers)) {
-      cures.push_back("at most " + counted(budget, words_.reg) +
-                      (may_spill(*setup_->kernel, registers, budget) ? ", which may spill" : ""));
-      line = setup_->line_for(budget, 0);
+    const bool can_cut = budget > 0 && (!can_shrink || !kernel.reconfigures_registers);
+    std::string cure = can_shrink ? use_fewer_threads() : "Use ";
+    if (can_cut) {
+      cure += (can_shrink ? ", or " : "") + fewer +
+              (may_spill(kernel, registers, budget) ? ", which may spill" : "");
     }
-    const std::string callee =
-        budget > 0 && setup_->kernel->callee_registers > budget
-            ? ". It calls " + setup_->callee_text() + ", so only -maxrregcount can lower them"
-            : "";
-    return {"registers_per_block", error("LaunchOutOfResources"),
-            fmt::format("{} at {} need {} {} {} ({}){}",
-                        counted(smaller(setup_->block_size, alone.block_ceiling()), "thread"),
-                        counted(registers, words_.reg), grouped(violation.asked),
-                        words_.register_room, grouped(violation.allowed), excess_text(violation),
-                        callee),
-            with_line("Use " + join(cures, ", or "), line)};
+    return over("registers_per_block", no_room,
+                fmt::format("{} at {} need {{asked}} {}",
+                            counted(smaller(setup.block_size, alone.block_ceiling), "thread"),
+                            counted(registers, words.reg), words.register_room),
+                with_line(cure, can_cut ? setup.line_for(budget, 0) : Message()),
+                budget > 0 && kernel.callee_registers > budget
+                    ? ". It calls " + setup.callee_text() + ", so only -maxrregcount can lower them"
+                    : "");
   }
 
-  /// Ways to get under `allowed` bytes.
-  [[nodiscard]] std::string less_shared(Count allowed) const {
-    const Count fixed = setup_->model.use(Resource::shared_memory);
-    std::string cure =
-        fixed > allowed || setup_->launch.dynamic_shared_bytes == 0
-            ? fmt::format("at most {} of {} in all", counted(allowed, "byte"), words_.shared)
-            : fmt::format("at most {} of dynamic {}", counted(allowed - fixed, "byte"),
-                          words_.shared);
-    if (!setup_->shared.constant() && plan_->max_block_size &&
-        *plan_->max_block_size < setup_->block_size) {
-      cure += ", or at most " + counted(*plan_->max_block_size, "thread");
-    }
-    return cure;
-  }
-
-  [[nodiscard]] Refusal shared_problem(const Violation& violation) const {
-    const Count fixed = setup_->model.use(Resource::shared_memory);
-    const Count dynamic = setup_->launch.dynamic_shared_bytes;
-    const std::string asked =
-        fmt::format("the {} asks for {} bytes of {}{}", words_.block, amount_text(violation.asked),
-                    words_.shared,
-                    fixed > 0 && dynamic > 0 ? fmt::format(" ({} static, {} dynamic)",
-                                                           amount_text(fixed), amount_text(dynamic))
-                                             : "");
-    if (violation.failure == Failure::shared_memory_opt_in) {
-      const bool movable = fixed > violation.allowed && dynamic == 0;
-      return {"shared_memory_opt_in",
-              error("InvalidValue"),
-              fmt::format("{}; without opting in it may have {} ({})", asked,
-                          grouped(violation.allowed), excess_text(violation)),
-              {fmt::format("Use {}, or {}opt in", less_shared(violation.allowed),
-                           movable ? "make it dynamic and " : ""),
-               setup_->model.visit(
-                   [&](const auto& own) { return own.opt_in_line(movable ? fixed : dynamic); })}};
+  [[nodiscard]] Problem shared_problem() const {
+    const Count fixed = setup.model.use(Resource::shared_memory);
+    const Count dynamic = setup.launch.dynamic_shared_bytes;
+    std::string asked = "the {block} asks for {asked} bytes of {shared}";
+    if (fixed > 0 && dynamic > 0) {
+      asked += fmt::format(" ({} static, {} dynamic)", amount_text(fixed), amount_text(dynamic));
     }
     // With --no-opt-in, getting under the hardware's limit would only meet the lower one.
-    const Count reachable =
-        smaller(violation.allowed,
-                setup_->model.visit([](const auto& own) { return own.allowed_shared(); }));
-    return {"shared_memory", error("InvalidValue"),
-            fmt::format("{}; the most it can have is {} ({})", asked, grouped(violation.allowed),
-                        excess_text(violation)),
-            "Use " + less_shared(reachable) + "."};
+    const Count most = smaller(violation.allowed, setup.allowed_shared);
+    std::string cure =
+        fixed > most || dynamic == 0
+            ? "Use at most " + counted(most, "byte") + " of {shared} in all"
+            : "Use at most " + counted(most - fixed, "byte") + " of dynamic {shared}";
+    if (!setup.shared.constant() && plan.max_block_size.value_or(unlimited) < setup.block_size) {
+      cure += ", or at most " + counted(*plan.max_block_size, "thread");
+    }
+    if (violation.failure == Failure::shared_memory) {
+      return over("shared_memory", bad_value, asked + "; the most it can have is", say(cure + "."));
+    }
+    const bool movable = fixed > most && dynamic == 0;
+    return over("shared_memory_opt_in", bad_value, asked + "; without opting in it may have",
+                {say(cure + (movable ? ", or make it dynamic and opt in" : ", or opt in")),
+                 setup.vendor->opt_in_line(setup, movable ? fixed : dynamic)});
   }
 
-  [[nodiscard]] Refusal grid_problem(const Violation& violation) const {
-    if (violation.failure == Failure::cooperative_unsupported) {
-      return {"cooperative_unsupported", error("NotSupported"),
-              "this GPU has no cooperative launch, which came with compute capability 6.0",
-              "Launch the kernel in the ordinary way."};
-    }
-    if (violation.failure == Failure::grid_dims) {
-      const Count step = larger(side(setup_->launch.cluster, violation.axis), Count{1});
-      return {"grid_dims", error("InvalidConfiguration"),
-              fmt::format("the grid's {} is {}; it may be at most {} ({})", axis_name(violation),
-                          amount_text(violation.asked), grouped(violation.allowed),
-                          excess_text(violation)),
-              fmt::format("Use a grid whose {} is at most {}, and loop over the rest.",
-                          axis_name(violation), grouped(violation.allowed / step * step))};
-    }
-    const Count dynamic = setup_->launch.dynamic_shared_bytes;
-    const int counted_on = setup_->model.cooperative_blocks(setup_->block_size, dynamic);
-    const bool capped =
-        counted_on < setup_->model.occupancy(setup_->block_size, dynamic).blocks_per_sm;
-    const bool bound = setup_->cluster_size() > 1 && setup_->layout.gpc_count == 0;
-    return {"cooperative_grid", error("CooperativeLaunchTooLarge"),
-            fmt::format("a cooperative grid must be resident all at once: it has {} {}s, and {} "
-                        "of {} threads fit ({}){}",
-                        amount_text(violation.asked), words_.block, grouped(violation.allowed),
-                        grouped(setup_->block_size), excess_text(violation),
-                        capped ? fmt::format(". For this kernel the runtime counts only {} per {}",
-                                             counted_on, words_.sm)
-                               : ""),
-            fmt::format("Use a grid of at most {}{}, and loop over the rest.",
-                        counted(violation.allowed, words_.block),
-                        bound ? " (an upper bound: the card may hold fewer)" : "")};
+  [[nodiscard]] Problem grid_problem() const {
+    const Count step = larger(side(setup.launch.cluster, violation.axis), Count{1});
+    return over("grid_dims", bad_shape, "the grid's {axis} is {asked}; it may be at most",
+                say("Use a grid whose {axis} is at most " +
+                    grouped(violation.allowed / step * step) + ", and loop over the rest."));
   }
 
-  const Setup* setup_;
-  const Plan* plan_;
-  Vocabulary words_;
-  const Backend* backend_;
+  [[nodiscard]] Problem cooperative_problem() const {
+    const Vocabulary words = words_for(plan);
+    std::string clause =
+        say("a cooperative grid must be resident all at once: it has {asked} {block}s, and "
+            "{allowed} of " +
+            grouped(setup.block_size) + " threads fit ({excess} too many)");
+    if (const int most = setup.cooperative_blocks(); most < setup.occupancy().blocks_per_sm) {
+      clause += fmt::format(". For this kernel the runtime counts only {} per {}", most, words.sm);
+    }
+    const bool is_bound = setup.cluster_size() > 1 && setup.layout.gpc_count == 0;
+    return refuse("cooperative_grid", "CooperativeLaunchTooLarge", clause,
+                  fmt::format("Use a grid of at most {}{}, and loop over the rest.",
+                              counted(violation.allowed, words.block),
+                              is_bound ? " (an upper bound: the card may hold fewer)" : ""));
+  }
 };
 
 } // namespace
 
-std::vector<Problem> find_problems(const Setup& setup, const Plan& plan) {
-  std::vector<Refusal> refusals;
+void add_problems(const Setup& setup, Plan& plan) {
   for (const auto& [code, noun, dims] :
-       {std::tuple("block_dims", words_for(plan).block, setup.options->block),
+       {std::tuple("block_dims", words_for(plan.vendor).block, setup.options->block),
         {"grid_dims", "grid", setup.options->grid}}) {
     if (dims && volume(*dims) == 0) {
-      refusals.push_back({code, backend_of(plan.vendor).error_name("InvalidConfiguration"),
-                          fmt::format("the {} of {} has a side of zero", noun, dims_text(*dims)),
-                          "Skip the launch when there is no work, and round a division up."});
+      plan.problems.push_back(setup.problem(
+          code, bad_shape, fmt::format("the {} of {} has a side of zero", noun, dims_text(*dims)),
+          "Skip the launch when there is no work, and round a division up."));
     }
   }
   for (const Violation& violation : setup.model.check(setup.launch, setup.layout)) {
-    Refusal& refusal = refusals.emplace_back(Describer(setup, plan).describe(violation));
-    if (std::string cure = triton_cure(setup, violation); !cure.empty()) {
-      refusal.cure = std::move(cure);
-    }
+    plan.problems.push_back(Describer{setup, plan, violation}.describe());
   }
-  setup.model.visit([&](const auto& own) { own.add_problems(setup, refusals); });
-  std::vector<Problem> problems;
-  for (Refusal& refusal : refusals) {
-    Problem& problem = problems.emplace_back(problem_of(std::move(refusal)));
-    // The runtime has returned both for an oversized block or grid, and the driver API the second.
-    const Backend& backend = backend_of(plan.vendor);
-    if (problem.error == backend.error_name("InvalidConfiguration")) {
-      problem.other_error = backend.error_name("InvalidValue");
-    }
-  }
-  return problems;
+  setup.vendor->add_problems(setup, plan);
 }
 
 } // namespace warpfit::detail

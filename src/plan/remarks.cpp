@@ -1,10 +1,5 @@
 #include "plan/planner.hpp"
 
-#include "support/numbers.hpp"
-#include "support/text.hpp"
-
-#include <fmt/core.h>
-
 namespace warpfit::detail {
 namespace {
 
@@ -20,50 +15,47 @@ std::string memory_text(Count bytes) {
   return mib < 1000 ? fmt::format("{:.3g} MiB", mib) : fmt::format("{:.1f} GiB", mib / 1024);
 }
 
-void remark_on_last_warp(const Setup& setup, const Plan& plan, std::vector<Remark>& advice) {
-  const Vocabulary words = words_for(plan);
-  const int warp_size = setup.model.warp_size();
-  const int whole = plan.occupancy->warps_per_block * warp_size;
-  const int idle = whole - setup.block_size;
-  if (idle > 0 && !setup.kernel->reconfigures_registers) {
-    advice.push_back(
-        {"partial_warp", idle * 10 > whole ? Priority::medium : Priority::low,
-         fmt::format("The last {} has {} of its {} threads, and costs as much as a full one. Use "
-                     "a multiple of {}, such as {}.",
-                     words.warp, warp_size - idle, warp_size, warp_size,
-                     whole <= plan.max_block_size || whole == warp_size ? whole
-                                                                        : whole - warp_size)});
-  }
-}
-
-void remark_on_grid(const Explanation& explanation, std::vector<Remark>& advice) {
-  const Vocabulary words = words_for(explanation.plan);
-  if (!explanation.grid || explanation.grid->tail_waste < notable_waste) {
-    return;
-  }
-  const GridFit& fit = *explanation.grid;
+void remark_on_grid(const GridFit& fit, const Vocabulary& words, Explanation& explanation) {
   const std::string blocks = counted(*explanation.grid_size, words.block);
-  if (fit.full_grid_below == 0) {
-    advice.push_back({"small_grid", fit.tail_waste > 0.5 ? Priority::high : Priority::low,
-                      fmt::format("A grid of {} fills {} of the GPU; {} would fill it.", blocks,
-                                  percent(fit.waves), grouped(fit.full_grid_above))});
-    return;
-  }
   const Count whole = fit.full_grid_below / fit.blocks_per_wave;
-  advice.push_back(
-      {"tail", Priority::medium,
-       fmt::format("{} are {:.2f} {}s: the last {} runs {} of {} slots. {} would be {}.", blocks,
-                   fit.waves, words.round, words.round, grouped(fit.last_wave_blocks),
-                   grouped(fit.blocks_per_wave), grouped(fit.full_grid_below),
-                   whole == 1 ? "one full " + std::string(words.round)
-                              : counted(whole, "full " + std::string(words.round)))});
+  if (whole == 0) {
+    add_advice(explanation, "small_grid", fit.tail_waste > 0.5 ? Priority::high : Priority::low,
+               fmt::format("A grid of {} fills {} of the GPU; {} would fill it.", blocks,
+                           percent(fit.waves), grouped(fit.full_grid_above)));
+  } else {
+    add_advice(explanation, "tail", Priority::medium,
+               fmt::format("{0} are {1:.2f} {2}s: the last {2} runs {3} of {4} slots. {5} would be "
+                           "{6} full {2}{7}.",
+                           blocks, fit.waves, words.round, grouped(fit.last_wave_blocks),
+                           grouped(fit.blocks_per_wave), grouped(fit.full_grid_below),
+                           whole == 1 ? "one" : grouped(whole), whole == 1 ? "" : "s"));
+  }
 }
 
 } // namespace
 
-void add_stack_remarks(const KernelResources& kernel, const Plan& plan,
-                       std::vector<Remark>& advice) {
-  const Vocabulary words = words_for(plan);
+void add_launch_remarks(const Setup& setup, Explanation& explanation) {
+  const Plan& plan = explanation.plan;
+  const int warp_size = setup.model.warp_size;
+  const int whole = plan.occupancy->warps_per_block * warp_size;
+  if (const int idle = whole - setup.block_size;
+      idle > 0 && !setup.kernel->reconfigures_registers) {
+    const bool can_grow = whole <= plan.max_block_size || whole == warp_size;
+    add_advice(explanation, "partial_warp", idle * 10 > whole ? Priority::medium : Priority::low,
+               fmt::format("The last {0} has {1} of its {2} threads, and costs as much as a full "
+                           "one. Use a multiple of {2}, such as {3}.",
+                           words_for(plan).warp, warp_size - idle, warp_size,
+                           can_grow ? whole : whole - warp_size));
+  }
+  // A cooperative grid that reaches an upper bound may be refused.
+  const bool is_risky = setup.launch.cooperative && explanation.max_active_clusters &&
+                        !explanation.max_active_clusters_exact;
+  if (explanation.grid && explanation.grid->tail_waste >= notable_waste && !is_risky) {
+    remark_on_grid(*explanation.grid, words_for(plan), explanation);
+  }
+}
+
+void add_code_remarks(const KernelResources& kernel, Explanation& explanation) {
   std::vector<std::string> counts;
   for (const auto& [count, noun] :
        {std::pair(kernel.vgpr_spills, "VGPR"), {kernel.sgpr_spills, "SGPR"}}) {
@@ -72,35 +64,26 @@ void add_stack_remarks(const KernelResources& kernel, const Plan& plan,
     }
   }
   if (spills(kernel)) {
-    advice.push_back({"spills", Priority::medium,
-                      fmt::format("Each thread spills {}; fewer registers would spill more.",
-                                  counts.empty() ? spilled_bytes_text(kernel) : listed(counts))});
+    add_advice(explanation, "spills", Priority::medium,
+               fmt::format("Each thread spills {}; fewer registers would spill more.",
+                           counts.empty() ? spilled_bytes_text(kernel) : listed(counts)));
   }
   if (kernel.stack_bytes > 0 || kernel.dynamic_stack) {
-    const std::optional<Count> reserved = plan.stack_reserved_bytes;
-    advice.push_back(
-        {"stack", reserved >= notable_reserve ? Priority::high : Priority::medium,
-         fmt::format(
-             "Each thread uses {}, for local arrays, calls or spills. It costs no "
-             "occupancy, but lives in device memory{}.",
-             kernel.dynamic_stack
-                 ? fmt::format("{} whose size is known only at run time", words.stack)
-                 : fmt::format("{} of {}", counted(*kernel.stack_bytes, "byte"), words.stack),
-             reserved ? fmt::format(": {} for all the threads that this GPU can hold, whatever "
-                                    "the grid",
-                                    memory_text(*reserved))
-                      : "")});
+    const std::optional<Count> reserved = explanation.plan.stack_reserved_bytes;
+    const std::string text =
+        "Each thread uses " +
+        (kernel.dynamic_stack ? "{stack} whose size is known only at run time"
+                              : counted(*kernel.stack_bytes, "byte") + " of {stack}") +
+        ", for local arrays, calls or spills. It costs no occupancy, but lives in device memory" +
+        (reserved ? ": {} for all the threads that this GPU can hold, whatever the grid." : ".");
+    add_advice(explanation, "stack",
+               reserved >= notable_reserve ? Priority::high : Priority::medium,
+               words_for(kernel.vendor).fill(text, memory_text(reserved.value_or(0))));
   }
-}
-
-void add_launch_remarks(const Setup& setup, const Explanation& explanation,
-                        std::vector<Remark>& advice) {
-  remark_on_last_warp(setup, explanation.plan, advice);
-  // A cooperative grid that reaches an upper bound may be refused.
-  const bool upper_bound =
-      explanation.max_active_clusters && !explanation.max_active_clusters_exact;
-  if (!setup.launch.cooperative || !upper_bound) {
-    remark_on_grid(explanation, advice);
+  if (kernel.provisional) {
+    add_advice(explanation, "provisional", Priority::medium,
+               "This code is not device-linked yet. Linking can raise its registers, shared memory "
+               "and barriers, so check the linked binary.");
   }
 }
 

@@ -1,39 +1,36 @@
 // The orders that `--sort` names.
 #include "plan/planner.hpp"
 
-#include "support/text.hpp"
-
 #include <numeric>
 
 namespace warpfit::detail {
 namespace {
 
-using Number = std::optional<double>;
+/// The first kind is for a value that is unknown.
+using SortValue = std::variant<std::monostate, double, std::string>;
 
 struct SortKey {
   std::string_view name;
   std::string_view short_name;
   bool descending; ///< The direction that puts the worst first.
-  std::function<Number(const Kernel&, const Plan&)> number;
-  std::string (*text)(const Kernel&) = nullptr;
+  std::function<SortValue(const Kernel&, const Plan&)> value;
 };
 
-template <class T>
-Number as_number(const std::optional<T>& value) {
-  return value ? Number(static_cast<double>(*value)) : std::nullopt;
+SortValue sorted_as(const std::optional<Count>& number) {
+  return number ? SortValue(static_cast<double>(*number)) : SortValue();
 }
 
 template <auto Member>
-Number of_occupancy(const Kernel& /*kernel*/, const Plan& plan) {
-  return plan.occupancy ? Number(std::invoke(Member, *plan.occupancy)) : std::nullopt;
+SortValue of_occupancy(const Kernel& /*kernel*/, const Plan& plan) {
+  return plan.occupancy ? SortValue(1.0 * std::invoke(Member, *plan.occupancy)) : SortValue();
 }
 
-Number rank_of(const KernelField& field, const Kernel& kernel) {
+SortValue of_field(const KernelField& field, const Kernel& kernel) {
   if (field.meaning.rank != nullptr) {
-    return as_number(field.meaning.rank(kernel));
+    return sorted_as(field.meaning.rank(kernel));
   }
   const SavedValue value = field.get(kernel);
-  return std::holds_alternative<Count>(value) ? Number(std::get<Count>(value)) : std::nullopt;
+  return std::holds_alternative<Count>(value) ? sorted_as(std::get<Count>(value)) : SortValue();
 }
 
 std::vector<SortKey> make_sort_keys() {
@@ -41,36 +38,35 @@ std::vector<SortKey> make_sort_keys() {
       {"occupancy", "", false, of_occupancy<&Occupancy::fraction>},
       {"blocks_per_sm", "blocks", false, of_occupancy<&Occupancy::blocks_per_sm>},
       {"warps_per_sm", "warps", false, of_occupancy<&Occupancy::warps_per_sm>},
-      {"code_bytes", "code", true,
-       [](const Kernel& k, const Plan&) { return as_number(k.code_bytes); }},
-      {"block_size", "block", true,
-       [](const Kernel&, const Plan& p) { return as_number(p.block_size); }},
-      {"name", "", false, nullptr, [](const Kernel& k) { return k.name; }},
-      {"demangled", "kernel", false, nullptr, [](const Kernel& k) { return demangle(k.name); }},
-      {"arch", "", false, nullptr, [](const Kernel& k) { return k.arch; }},
-      {"file", "", false, nullptr, [](const Kernel& k) { return k.file; }},
+      {"code_bytes", "code", true, [](auto& k, auto&) { return sorted_as(k.code_bytes); }},
+      {"block_size", "block", true, [](auto&, auto& plan) { return sorted_as(plan.block_size); }},
+      {"name", "", false, [](auto& k, auto&) { return k.name; }},
+      {"demangled", "kernel", false, [](auto& k, auto&) { return demangle(k.name); }},
+      {"arch", "", false, [](auto& k, auto&) { return k.arch; }},
+      {"file", "", false, [](auto& k, auto&) { return k.file; }},
   };
   for (const KernelField& field : resource_fields()) {
     if (!field.meaning.sort_name.empty()) {
       keys.push_back({field.name, field.meaning.sort_name, true,
-                      [&field](const Kernel& k, const Plan&) { return rank_of(field, k); }});
+                      [&field](auto& k, auto&) { return of_field(field, k); }});
     }
   }
   return keys;
 }
 
-std::pair<const SortKey*, bool> parse_key(std::string_view text) {
+/// The key that `text` names, in the direction that it asks for.
+SortKey parse_key(std::string_view text) {
   std::string name = lower_case(text.substr(0, text.find(':')));
   const std::string direction = lower_case(text.substr(name.size()));
   std::ranges::replace(name, '-', '_');
   if (!direction.empty() && direction != ":asc" && direction != ":desc") {
     throw Error("--sort: " + in_quotes(direction) + " is not a direction; use :asc or :desc");
   }
-  static const std::vector<SortKey> sort_keys = make_sort_keys();
   std::vector<std::string> names;
-  for (const SortKey& key : sort_keys) {
+  for (SortKey& key : make_sort_keys()) {
     if (!name.empty() && (name == key.name || name == key.short_name)) {
-      return {&key, direction.empty() ? key.descending : direction == ":desc"};
+      key.descending = direction.empty() ? key.descending : direction == ":desc";
+      return key;
     }
     names.emplace_back(key.name);
   }
@@ -96,31 +92,20 @@ void keep(std::vector<T>& items, const std::vector<std::size_t>& rows) {
 void check_sort_key(std::string_view key) { parse_key(key); }
 
 std::vector<std::size_t> sorted_rows(const Report& report, std::string_view key) {
-  const auto parsed = parse_key(key);
-  const SortKey& by = *parsed.first;
-  const bool descending = parsed.second;
+  const SortKey by = parse_key(key);
   std::vector<std::size_t> rows(report.kernels.size());
   std::iota(rows.begin(), rows.end(), 0);
-  std::vector<Number> numbers;
-  std::vector<std::string> texts;
-  for (const std::size_t row : rows) {
-    if (by.number != nullptr) {
-      numbers.push_back(by.number(report.kernels[row], *report.plans[row]));
-    } else {
-      texts.push_back(by.text(report.kernels[row]));
+  std::vector<SortValue> values(rows.size());
+  std::ranges::transform(report.kernels, report.plans, values.begin(),
+                         [&](auto& kernel, auto& plan) { return by.value(kernel, *plan); });
+  std::ranges::stable_sort(rows, [&](std::size_t first, std::size_t second) {
+    if (values[first].index() != values[second].index()) {
+      return values[first].index() != 0;
     }
-  }
-  std::ranges::stable_sort(rows, [&](std::size_t a, std::size_t b) {
-    if (by.number != nullptr && (!numbers[a] || !numbers[b])) {
-      return numbers[a].has_value();
-    }
-    if (descending) {
-      std::swap(a, b);
-    }
-    if (by.number != nullptr) {
-      return *numbers[a] < *numbers[b];
-    }
-    return by.name == "arch" ? arch_less(texts[a], texts[b]) : texts[a] < texts[b];
+    const SortValue& a = values[by.descending ? second : first];
+    const SortValue& b = values[by.descending ? first : second];
+    return by.name == "arch" ? arch_less(std::get<std::string>(a), std::get<std::string>(b))
+                             : a < b;
   });
   return rows;
 }

@@ -2,11 +2,6 @@
 // launch works is decided alone, since a kernel that finds no room waits and does not fail.
 #include "plan/planner.hpp"
 
-#include "support/numbers.hpp"
-#include "support/text.hpp"
-
-#include <fmt/core.h>
-
 namespace warpfit::detail {
 
 void put_beside(const GpuLimits& limits, Setup& setup, Plan& plan) {
@@ -33,29 +28,27 @@ void put_beside(const GpuLimits& limits, Setup& setup, Plan& plan) {
 
   const KernelModel alone = setup.model;
   setup.model.put_beside(resident, size, other.blocks, launch.shared()(size));
-  const auto fit = [&](const KernelModel& model) {
-    return model.occupancy(setup.block_size, setup.launch.dynamic_shared_bytes);
-  };
-  const int best =
-      setup.model.best_size(setup.shared, setup.options->max_block.value_or(unlimited)).block_size;
+  const int best = setup.model.best_size(setup.shared, setup.max_block).block_size;
   plan.best_block_size = best > 0 ? std::optional(best) : std::nullopt;
   plan.min_grid_size.reset();
   // A size that warpfit picks must not be the reason why the two cannot share.
   if (setup.size_chosen && best > 0 &&
-      (plan.block_size_source == BlockSizeSource::best || !fit(setup.model).launchable())) {
+      (plan.block_size_source == BlockSizeSource::best || !setup.occupancy().launchable())) {
     setup.set_block({best});
     plan.block_size = best;
     plan.block_size_source = BlockSizeSource::best;
     plan.dynamic_shared_bytes = setup.launch.dynamic_shared_bytes;
   }
 
-  if (const Occupancy result = fit(setup.model); result.launchable()) {
-    add_caveat(plan, "sharing_upper_bound",
-               fmt::format("It may share one {} with the other kernel's {}{}. Order, timing and "
-                           "the driver decide whether it does. Alone, it would have {}.",
-                           words.sm, held,
-                           has_registers ? "" : words.fill(", whose {register}s are not counted"),
-                           counted(fit(alone).blocks_per_sm, words.block)));
+  if (const Occupancy result = setup.occupancy(); result.launchable()) {
+    add_caveat(
+        plan, "sharing_upper_bound",
+        fmt::format(
+            "It may share one {} with the other kernel's {}{}. Order, timing and "
+            "the driver decide whether it does. Alone, it would have {}.",
+            words.sm, held, has_registers ? "" : words.fill(", whose {register}s are not counted"),
+            counted(alone.occupancy(setup.block_size, plan.dynamic_shared_bytes).blocks_per_sm,
+                    words.block)));
   } else {
     add_caveat(plan, "cannot_share",
                fmt::format("It cannot share one {0} with the other kernel's {1}, for lack of {2}. "

@@ -2,10 +2,6 @@
 // of their tiles.
 #include "plan/planner.hpp"
 
-#include "support/numbers.hpp"
-
-#include <fmt/core.h>
-
 #include <bit>
 
 namespace warpfit::detail {
@@ -14,20 +10,12 @@ namespace {
 /// A pipeline keeps a copy of its tiles in shared memory for each stage but one, whose tiles are in
 /// registers. Where matrix units read shared memory themselves, it keeps one for every stage. Those
 /// are the GPUs with both clusters and large shared memory. Observed in Triton's own figures.
-int stages_in_registers(const Setup& setup, Count allowed) {
-  constexpr Count large = Count{128} * 1024;
-  const bool has_clusters =
-      setup.model.visit([](const auto& own) { return own.largest_cluster() > 1; });
-  return has_clusters && allowed > large ? 0 : 1;
-}
-
 std::string fewer_stages(const Setup& setup, Count allowed) {
-  const Count bytes = setup.launch.dynamic_shared_bytes;
+  const int unbuffered = setup.largest_cluster > 1 && allowed > 128 * 1024 ? 0 : 1;
   const int stages = setup.kernel->metadata.num_stages.value_or(0);
-  const int unbuffered = stages_in_registers(setup, allowed);
   const Count room = allowed - setup.kernel->static_shared_bytes.value_or(0);
-  const int copies = stages - unbuffered;
-  const Count each = copies > 0 ? (bytes + copies - 1) / copies : 0;
+  const Count copies = stages - unbuffered;
+  const Count each = copies > 0 ? divide_up(setup.launch.dynamic_shared_bytes, copies) : 0;
   if (each == 0 || room < each) {
     return fmt::format("Use smaller BLOCK sizes, so that the tiles take at most {}.",
                        counted(larger(room, Count{0}), "byte"));
@@ -54,7 +42,7 @@ std::string triton_cure(const Setup& setup, const Violation& violation) {
     return "Use smaller BLOCK sizes for the accumulator, or a lower num_stages.";
   }
   const Count each = larger(setup.block_size / larger(*metadata.num_warps, 1), 1);
-  const Count most = setup.model.only(Resource::registers).unbounded().max_size({}) / each;
+  const Count most = setup.model.unbounded_registers().max_size() / each;
   const bool too_many_warps =
       violation.failure == Failure::block_size || violation.failure == Failure::registers_per_block;
   return too_many_warps && most > 0

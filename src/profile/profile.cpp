@@ -1,6 +1,7 @@
 #include <warpfit/profile.hpp>
 
 #include "core/diagnostics.hpp"
+#include "gpu/catalogue.hpp"
 #include "names/labels.hpp"
 #include "names/pattern.hpp"
 #include "profile/profile.hpp"
@@ -256,7 +257,7 @@ Profile profile(std::span<const Input> inputs, const ProfileOptions& options) {
   if (!launches.all.empty()) {
     add_rows(launches, result);
     add_remarks(launches, result);
-    note_choices(result.gpus, nullptr, result.diagnostics);
+    note_choices(result.gpus, {}, nullptr, result.diagnostics);
     if (pattern) {
       keep_matching(*pattern, result);
     }

@@ -1,36 +1,23 @@
 // What there is to sweep: a source file, or the PTX that an input holds.
-#include "core/diagnostics.hpp"
-#include "io/bytes.hpp"
-#include "load/build.hpp"
+#include "gpu/catalogue.hpp"
 #include "names/kernel_name.hpp"
 #include "names/pattern.hpp"
-#include "names/stable.hpp"
 #include "read/input.hpp"
 #include "read/nvidia/ptx.hpp"
-#include "support/limits.hpp"
-#include "support/numbers.hpp"
-#include "support/text.hpp"
 #include "sweep/sweeper.hpp"
 #include "tools/compiler.hpp"
-#include "tools/ptxas.hpp"
-#include "vendor/backend.hpp"
 
-#include <algorithm>
-#include <map>
 #include <set>
-#include <system_error>
 
 namespace warpfit {
 namespace detail {
 namespace {
 
 /// Runs `work`, and records it if the input makes it fail. A bad option is still thrown.
-void attempt(Sweep& result, const std::string& file, const std::function<void()>& work) {
-  try {
-    work();
-  } catch (const ReadError& error) {
-    result.diagnostics.push_back({Severity::error, error.code(), file, error.what()});
-  }
+void attempt(Sweep& result, const std::string& file, const std::function<void()>& work) try {
+  work();
+} catch (const ReadError& error) {
+  result.diagnostics.push_back({Severity::error, error.code(), file, error.what()});
 }
 
 /// Whether its bounds are not the user's to change.
@@ -64,15 +51,16 @@ std::vector<Kernel> kernels_to_sweep(std::vector<Kernel> kernels, const std::str
 
 /// With their launches, unless only the device code compiles.
 std::vector<Kernel> as_written(const Compiler& compiler, const CompileTarget& target,
-                               const SweepOptions& options) {
-  try {
-    return compiler.compile(target, "", {}, !options.no_host_launches);
-  } catch (const ReadError&) {
-    return compiler.compile(target, "", {});
-  }
+                               const SweepOptions& options) try {
+  return compiler.compile(target, "", {}, !options.no_host_launches);
+} catch (const ReadError&) {
+  return compiler.compile(target, "", {});
 }
 
 void sweep_source(const Input& input, const SweepOptions& options, Sweep& result) {
+  if (!options.ptxas.empty()) {
+    throw Error("--ptxas is for PTX; for a source file, choose the toolkit with --nvcc");
+  }
   if (input.bytes || !os::status_of(input.path).is_regular()) {
     throw ReadError("unreadable", "there is no such source file");
   }
@@ -110,22 +98,23 @@ std::optional<std::size_t> ptx_for(CodeUnit unit, const Gpu& gpu) {
 }
 
 /// The PTX in an input, with outlines of the kernels to sweep.
-class PtxSweep {
-public:
-  PtxSweep(const Input& input, const SweepOptions& options, std::string ptxas)
-      : options_(&options), ptxas_(std::move(ptxas)), pattern_(kernel_filter(options.kernel)) {
-    ScanOptions how;
-    how.jobs = 1;
-    how.exclude = options.exclude;
+struct PtxSweep {
+  const SweepOptions& options;
+  Sweep& result;
+  KernelPattern pattern = kernel_filter(options.kernel);
+  std::set<std::string> targets;  ///< Of all the PTX, read or not.
+  std::optional<bool> has_kernel; ///< Empty if none of it was read.
+  std::vector<std::string> texts; ///< Of the modules that have a kernel to sweep.
+  Scan found;
+
+  void read(const Input& input) {
+    ScanOptions how{.jobs = 1, .exclude = options.exclude};
     how.no_host_launches = options.no_host_launches;
-    how.wants_launches = [this](std::string_view name) { return pattern_.matches(name); };
+    how.wants_launches = [this](std::string_view name) { return pattern.matches(name); };
     how.select = [this](const CodeUnit& unit) { return choose(unit); };
     how.compile_ptx = [this](std::string_view text, const CodeEntry&) { return outline(text); };
-    found_ = scan({&input, 1}, how);
-  }
-
-  void run(const std::string& name, Sweep& result) const {
-    for (Diagnostic about : found_.diagnostics) {
+    found = scan({&input, 1}, how);
+    for (Diagnostic about : found.diagnostics) {
       if (about.code == "unknown_format") {
         about.message = "not a PTX file, a binary that holds PTX, or a source file";
       }
@@ -133,46 +122,26 @@ public:
         result.diagnostics.push_back(std::move(about));
       }
     }
-    if (targets_.empty() && !found_.complete) {
-      return;
+    if (targets.empty() && found.complete) {
+      throw ReadError("no_ptx", "it holds no PTX to recompile; sweep its source file instead");
     }
-    check_contents();
-    std::map<Count, std::vector<Kernel>> modules;
-    for (const Kernel& kernel : found_.kernels) {
-      modules[kernel.code_bytes.value_or(0)].push_back(kernel);
+    if (has_kernel && texts.empty()) {
+      throw ReadError(*has_kernel ? "no_match" : "no_gpu_code",
+                      *has_kernel ? no_match(options.kernel).message : "the PTX defines no kernel");
     }
-    if (options_->gpus.empty()) {
-      for (const auto& module : modules) {
-        sweep_module(module.second, nullptr, result);
-      }
-    }
-    for (const Gpu& gpu : options_->gpus) {
-      bool loads = false;
-      for (const auto& module : modules) {
-        if (const Kernel& first = module.second.front();
-            ptx_for(found_.units.at(first.unit), gpu) == first.entry) {
-          loads = true;
-          sweep_module(module.second, &gpu, result);
-        }
-      }
-      if (!loads) {
-        result.diagnostics.push_back({Severity::error, "no_code_for_gpu", name,
-                                      "PTX for " + listed({targets_.begin(), targets_.end()}) +
-                                          " does not run on " + gpu.name});
-      }
+    if (texts.size() > limits::swept_modules) {
+      throw ReadError("too_large", "it holds " + counted(std::ssize(texts), "PTX module") +
+                                       ", too many to recompile; narrow them with --kernel");
     }
   }
 
-private:
   std::vector<bool> choose(const CodeUnit& unit) {
     std::vector<bool> chosen(unit.entries.size());
     for (std::size_t index = 0; index < chosen.size(); ++index) {
+      const auto takes_it = [&](const Gpu& gpu) { return ptx_for(unit, gpu) == index; };
       if (unit.entries[index].kind == CodeKind::ptx) {
-        targets_.insert(unit.entries[index].arch);
-        chosen[index] =
-            options_->gpus.empty() || std::ranges::any_of(options_->gpus, [&](const Gpu& gpu) {
-              return ptx_for(unit, gpu) == index;
-            });
+        targets.insert(unit.entries[index].arch);
+        chosen[index] = options.gpus.empty() || std::ranges::any_of(options.gpus, takes_it);
       }
     }
     return chosen;
@@ -181,73 +150,57 @@ private:
   /// An outline has no code, so its `code_bytes` is free to say which text it is from.
   std::vector<Kernel> outline(std::string_view text) {
     std::vector<Kernel> kernels = outline_ptx(text);
-    ++modules_read_;
-    any_kernel_ = any_kernel_ || !kernels.empty();
-    std::erase_if(kernels, [&](const Kernel& kernel) { return !pattern_.matches(kernel.name); });
+    has_kernel = has_kernel == true || !kernels.empty();
+    std::erase_if(kernels, [&](const Kernel& kernel) { return !pattern.matches(kernel.name); });
     for (Kernel& kernel : kernels) {
-      kernel.code_bytes = std::ssize(texts_);
+      kernel.code_bytes = std::ssize(texts);
     }
     if (!kernels.empty()) {
-      texts_.emplace_back(texts_.size() < limits::swept_modules ? text : "");
+      texts.emplace_back(texts.size() < limits::swept_modules ? text : "");
     }
     return kernels;
   }
 
-  void check_contents() const {
-    if (targets_.empty()) {
-      throw ReadError("no_ptx", "it holds no PTX to recompile; sweep its source file instead");
+  /// Sweeps the modules that `gpu` would compile, or else each for its own target. Returns whether
+  /// there were any.
+  bool sweep_for(const Gpu* gpu) const {
+    std::map<Count, std::vector<Kernel>> modules;
+    for (const Kernel& kernel : found.kernels) {
+      if (gpu == nullptr || ptx_for(found.units.at(kernel.unit), *gpu) == kernel.entry) {
+        modules[kernel.code_bytes.value_or(0)].push_back(kernel);
+      }
     }
-    if (modules_read_ > 0 && !any_kernel_) {
-      throw ReadError("no_gpu_code", "the PTX defines no kernel");
+    for (const auto& module : modules) {
+      attempt(result, module.second.front().file, [&] { sweep_module(module.second, gpu); });
     }
-    if (modules_read_ > 0 && texts_.empty()) {
-      throw ReadError("no_match", no_match(options_->kernel).message);
-    }
-    if (texts_.size() > limits::swept_modules) {
-      throw ReadError("too_large", "it holds " + counted(std::ssize(texts_), "PTX module") +
-                                       ", too many to recompile; narrow them with --kernel");
-    }
+    return !modules.empty();
   }
 
-  void sweep_module(const std::vector<Kernel>& outlines, const Gpu* asked, Sweep& result) const {
+  void sweep_module(const std::vector<Kernel>& outlines, const Gpu* asked) const {
     const Kernel& first = outlines.front();
-    attempt(result, first.file, [&] {
-      const CodeEntry& entry = found_.units.at(first.unit).entries.at(first.entry);
-      const Gpu gpu = asked != nullptr ? *asked : find_gpu(entry.arch);
-      const auto compile = [&](std::optional<int> cap, const std::vector<std::string>& names) {
-        return compile_ptx(ptxas_, texts_.at(static_cast<std::size_t>(*first.code_bytes)), gpu.arch,
-                           {cap, names, entry.ptxas_options});
-      };
-      std::vector<std::string> names(outlines.size());
-      std::ranges::transform(outlines, names.begin(), &Kernel::name);
-      std::map<std::string, Kernel> compiled;
-      for (const Kernel& kernel : compile(std::nullopt, names)) {
-        compiled.emplace(kernel.name, kernel);
+    const CodeEntry& entry = found.units.at(first.unit).entries.at(first.entry);
+    const std::string& text = texts.at(static_cast<std::size_t>(*first.code_bytes));
+    const Gpu gpu = asked != nullptr ? *asked : find_gpu(entry.arch);
+    const auto compile = [&](std::optional<int> cap, const std::vector<std::string>& names) {
+      return compile_ptx(result.compiler, text, gpu.arch, {cap, names, entry.ptxas_options});
+    };
+    std::vector<std::string> names(outlines.size());
+    std::ranges::transform(outlines, names.begin(), &Kernel::name);
+    const std::vector<Kernel> compiled = compile(std::nullopt, names);
+    SweepSubject subject{
+        .compile = [&](auto& limit, auto& some) { return compile(limit.cap, some); }};
+    for (const Kernel& wanted : outlines) {
+      const auto made = std::ranges::find(compiled, wanted.name, &Kernel::name);
+      if (made == compiled.end()) {
+        throw ReadError("ptx_not_compiled", "ptxas made no code for " + in_quotes(wanted.name));
       }
-      SweepSubject subject = {.compile = [&](const RegisterLimit& limit, const auto& chosen) {
-        return compile(limit.cap, chosen);
-      }};
-      for (const Kernel& wanted : outlines) {
-        if (!compiled.contains(wanted.name)) {
-          throw ReadError("ptx_not_compiled", "ptxas made no code for " + in_quotes(wanted.name));
-        }
-        Kernel& kernel = subject.kernels.emplace_back(compiled.at(wanted.name));
-        kernel.file = wanted.file;
-        kernel.metadata = wanted.metadata;
-        kernel.host_launches = wanted.host_launches;
-      }
-      sweep_subject(subject, gpu, *options_, result);
-    });
+      Kernel& kernel = subject.kernels.emplace_back(*made);
+      kernel.file = wanted.file;
+      kernel.metadata = wanted.metadata;
+      kernel.host_launches = wanted.host_launches;
+    }
+    sweep_subject(subject, gpu, options, result);
   }
-
-  const SweepOptions* options_;
-  std::string ptxas_;
-  KernelPattern pattern_;
-  std::set<std::string> targets_; ///< Of all the PTX, read or not.
-  std::size_t modules_read_ = 0;
-  bool any_kernel_ = false;
-  std::vector<std::string> texts_;
-  Scan found_;
 };
 
 void sweep_ptx(const Input& input, const SweepOptions& options, Sweep& result) {
@@ -255,12 +208,22 @@ void sweep_ptx(const Input& input, const SweepOptions& options, Sweep& result) {
       !options.nvcc.empty()) {
     throw Error("-p, --nvcc and flags after -- are for a source file, such as kernel.cu");
   }
-  const std::optional<std::string> ptxas = find_ptxas(options.ptxas);
-  if (!ptxas) {
+  result.compiler = find_ptxas(options.ptxas).value_or("");
+  if (result.compiler.empty()) {
     throw Error("a sweep needs ptxas, from the CUDA toolkit: put it on the path or give --ptxas");
   }
-  result.compiler = *ptxas;
-  PtxSweep(input, options, *ptxas).run(shown_name(input), result);
+  PtxSweep ptx{options, result};
+  ptx.read(input);
+  if (options.gpus.empty()) {
+    ptx.sweep_for(nullptr);
+  }
+  for (const Gpu& gpu : options.gpus) {
+    if (!ptx.sweep_for(&gpu) && !ptx.targets.empty()) {
+      result.diagnostics.push_back({Severity::error, "no_code_for_gpu", shown_name(input),
+                                    "PTX for " + listed({ptx.targets.begin(), ptx.targets.end()}) +
+                                        " does not run on " + gpu.name});
+    }
+  }
 }
 
 /// One source and one `__CUDA_ARCH__` serve `sm_90` and `sm_90a`, though only the latter's code can
@@ -287,12 +250,10 @@ void drop_plain_twins(Sweep& result) {
 Sweep sweep(const Input& input, const SweepOptions& options) {
   detail::kernel_filter(options.kernel); // A bad one fails before anything is compiled.
   detail::validate_for(options.launch, options.gpus);
-  const bool from_source = detail::is_source_path(input.path);
-  if (from_source && !options.ptxas.empty()) {
-    throw Error("--ptxas is for PTX; for a source file, choose the toolkit with --nvcc");
-  }
+  const bool from_source =
+      detail::ends_with_any(input.path, {".cu", ".cuh", ".hip", ".cpp", ".cc", ".cxx"});
   Sweep result;
-  detail::note_choices(options.gpus, options.config.get(), result.diagnostics);
+  detail::note_choices(options.gpus, options.launch, options.config.get(), result.diagnostics);
   detail::attempt(result, detail::shown_name(input), [&] {
     (from_source ? detail::sweep_source : detail::sweep_ptx)(input, options, result);
   });

@@ -1,13 +1,12 @@
 // The steps of a sweep, whatever compiles them.
 #pragma once
 
-#include <warpfit/sweep.hpp>
+#include "core/diagnostics.hpp"
+#include "load/build.hpp"
+#include "names/stable.hpp"
+#include "plan/planner.hpp"
 
-#include <compare>
-#include <functional>
-#include <optional>
-#include <string>
-#include <vector>
+#include <warpfit/sweep.hpp>
 
 namespace warpfit::detail {
 

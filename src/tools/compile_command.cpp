@@ -2,13 +2,7 @@
 // of objects with `directory`, `file`, and either `arguments` or a `command` quoted as for a shell.
 #include "tools/compiler.hpp"
 
-#include "io/files.hpp"
 #include "io/json.hpp"
-#include "support/limits.hpp"
-#include "support/text.hpp"
-
-#include <algorithm>
-#include <iterator>
 
 namespace warpfit::detail {
 namespace {
@@ -24,15 +18,13 @@ std::optional<CompileCommand> first_command(std::string_view text, const std::st
       throw Error("an entry lacks its directory, its file or its command");
     }
     const std::string folder = os::path_in(home, entry[0].text);
-    if (!is_same_file(folder, entry[1].text, source)) {
-      return;
-    }
-    if (found) {
+    const bool is_for_source = is_same_file(folder, entry[1].text, source);
+    if (is_for_source && found) {
       ++found->others;
-      return;
+    } else if (is_for_source) {
+      found = {folder, shell_words(arguments.empty() ? entry[2].text : "")};
+      std::ranges::transform(arguments, std::back_inserter(found->words), &JsonValue::text);
     }
-    found = {folder, shell_words(arguments.empty() ? entry[2].text : "")};
-    std::ranges::transform(arguments, std::back_inserter(found->words), &JsonValue::text);
   };
   if (!trim(text).starts_with('[')) {
     throw Error("it does not start with [");

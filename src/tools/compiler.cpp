@@ -5,15 +5,7 @@
 
 #include "io/bytes.hpp"
 #include "names/stable.hpp"
-#include "os/path.hpp"
-#include "os/process.hpp"
 #include "support/lists.hpp"
-#include "support/text.hpp"
-#include "tools/ptxas.hpp"
-#include "vendor/backend.hpp"
-#include "vendor/nvidia/target.hpp"
-
-#include <algorithm>
 
 namespace warpfit::detail {
 namespace {
@@ -136,20 +128,7 @@ std::string bounds_header(const std::string& attribute) {
          "#define __global__ __attribute__((global)) __attribute__((WARPFIT" + attribute + "))\n";
 }
 
-std::string first_error(std::string_view log) {
-  const std::vector<std::string_view> lines = split(trim(log), '\n');
-  const auto found = std::ranges::find_if(lines, [](std::string_view line) {
-    return contains_any(line, {"error:", "error #", "error  ", "fatal "});
-  });
-  const std::string_view line = found != lines.end() ? *found : lines.back();
-  return line.empty() ? "it gave no reason" : std::string(line);
-}
-
 } // namespace
-
-bool is_source_path(std::string_view path) {
-  return ends_with_any(path, {".cu", ".cuh", ".hip", ".cpp", ".cc", ".cxx"});
-}
 
 Compiler::Compiler(const std::string& source, const SweepOptions& options,
                    std::vector<Diagnostic>& notes)

@@ -1,11 +1,9 @@
 // Compiling a CUDA or HIP source file as its build does, but under other launch bounds.
 #pragma once
 
-#include <warpfit/sweep.hpp>
+#include "tools/ptxas.hpp"
 
-#include <string>
-#include <string_view>
-#include <vector>
+#include <warpfit/sweep.hpp>
 
 namespace warpfit::detail {
 
@@ -29,8 +27,6 @@ std::vector<std::string> with_response_files(std::vector<std::string> words,
 
 /// Whether `path`, taken from `folder`, is the file `other`.
 bool is_same_file(const std::string& folder, const std::string& path, const std::string& other);
-
-bool is_source_path(std::string_view path);
 
 struct CompileTarget {
   std::string flag;   ///< Empty for nvcc's default.

@@ -1,15 +1,7 @@
 #include "tools/ptxas.hpp"
 
-#include "io/files.hpp"
-#include "os/process.hpp"
 #include "read/nvidia/ptx.hpp"
-#include "support/limits.hpp"
-#include "support/numbers.hpp"
-#include "support/text.hpp"
-#include "vendor/backend.hpp"
 
-#include <algorithm>
-#include <array>
 #include <unordered_map>
 
 namespace warpfit::detail {
@@ -21,53 +13,33 @@ constexpr std::string_view override_flag = "--override-directive-values";
 constexpr std::size_t longest_argument = 30'000;
 
 /// `sm_90a` PTX compiles only for `sm_90a`, and the driver compiles any other for the plain target.
-std::string target_for(std::string_view ptx, const std::string& arch) {
-  const std::optional<PtxHeader> header = parse_ptx_header(ptx);
-  const auto gpu = parse_nvidia_target(arch);
-  if (!header) {
-    return std::string(base_of(arch));
-  }
-  return NvidiaTarget{gpu.value_or(header->target).sm, header->target.suffix == 'a' ? 'a' : '\0'}
-      .name();
-}
-
-/// CUDA 13 renamed sm_101 to sm_110, and each ptxas knows only one of the names.
-std::optional<std::string> other_name(const std::string& target) {
-  std::optional<NvidiaTarget> renamed = parse_nvidia_target(target);
-  if (!renamed || (renamed->sm != 101 && renamed->sm != 110)) {
-    return std::nullopt;
-  }
-  renamed->sm = renamed->sm == 101 ? 110 : 101;
-  return renamed->name();
+NvidiaTarget target_for(std::string_view ptx, const std::string& arch) {
+  const NvidiaTarget own = parse_ptx_header(ptx).value_or(PtxHeader{}).target;
+  return {sm_of(arch) > 0 ? sm_of(arch) : own.sm, own.suffix == 'a' ? 'a' : '\0'};
 }
 
 /// The stored options that change a kernel's resources. A file chooses them, so only known ones
 /// with plain values pass: others could name a file to read or write.
 std::vector<std::string> known_options(std::string_view stored) {
-  constexpr auto switches = std::to_array<std::string_view>(
-      {"-g", "--device-debug", "--dont-merge-basicblocks", "--return-at-end", "--compile-only",
-       "-O0", "-O1", "-O2", "-O3", "--override-directive-values"});
-  constexpr auto valued = std::to_array<std::string_view>(
-      {"maxrregcount", "minnctapersm", "maxntid", "register-usage-level", "opt-level", "fmad",
-       "allow-expensive-optimizations"});
-  const auto is_plain = [](std::string_view value) {
-    return value == "true" || value == "false" || consists_of(value, "0123456789,");
-  };
+  constexpr std::string_view switches =
+      "-g --device-debug --dont-merge-basicblocks --return-at-end "
+      "--compile-only -O0 -O1 -O2 -O3 --override-directive-values";
+  constexpr std::string_view valued = "maxrregcount minnctapersm maxntid register-usage-level "
+                                      "opt-level fmad allow-expensive-optimizations";
   std::vector<std::string_view> words = split(stored, ' ');
   std::erase(words, "");
   std::vector<std::string> known;
   for (std::size_t at = 0; at < words.size(); ++at) {
     const std::string_view word = words[at];
-    const std::size_t equals = word.find('=');
-    std::string_view name = word.substr(0, equals);
+    std::string_view name = word.substr(0, word.find('='));
     name.remove_prefix(std::min(name.find_first_not_of('-'), name.size()));
     const std::string_view next = at + 1 < words.size() ? words[at + 1] : "";
-    const std::string_view value =
-        equals == std::string_view::npos ? next : word.substr(equals + 1);
-    if (std::ranges::count(switches, word) != 0) {
+    const std::string_view value = contains(word, "=") ? text_after(word, "=") : next;
+    if (is_one_of(word, switches)) {
       known.emplace_back(word);
-    } else if (std::ranges::count(valued, name) != 0 && is_plain(value)) {
-      known.push_back("--" + std::string(name) + '=' + std::string(value));
+    } else if (is_one_of(name, valued) &&
+               (is_one_of(value, "true false") || consists_of(value, "0123456789,"))) {
+      known.push_back(fmt::format("--{}={}", name, value));
     }
   }
   return known;
@@ -79,45 +51,25 @@ std::vector<std::string> arguments_for(const PtxasOptions& options) {
     arguments.push_back("--maxrregcount=" + std::to_string(*options.register_cap));
     arguments.emplace_back(override_flag);
   }
-  std::string names;
-  for (const std::string& name : options.kernels) {
-    names.append(names.empty() ? "--entry=" : ",").append(name);
-  }
-  if (!names.empty() && names.size() <= longest_argument) {
-    arguments.push_back(std::move(names));
+  if (const std::string names = join(options.kernels, ",");
+      !names.empty() && names.size() <= longest_argument) {
+    arguments.push_back("--entry=" + names);
   }
   return arguments;
 }
 
-/// The first line that gives a cause, without the temporary file's name.
+/// Without the temporary file's name.
 std::string first_complaint(std::string_view log, const std::string& source) {
-  std::string_view line;
-  while (!log.empty() && !contains_any(line, {"error ", "fatal "})) {
-    line = take_until(log, "\n");
-  }
+  const std::string whole = first_error(log);
+  std::string_view line = whole;
   take_prefix(line, "ptxas ");
   take_prefix(line, source + ", ");
   std::string text(line);
   const auto repeats = std::ranges::unique(text, [](char a, char b) { return a == ' ' && b == a; });
   text.erase(repeats.begin(), repeats.end());
-  if (contains(text, "Unsupported .version") || contains(text, "for option 'gpu-name'")) {
-    text += "; name another toolkit's ptxas with --ptxas";
-  }
-  return text.empty() ? "it gave no reason" : text;
-}
-
-/// Changes the arguments after a failure that has a way round it. Returns whether it did.
-bool adjust(std::vector<std::string>& arguments, std::string_view log) {
-  // ptxas 12.0 lacks the flag. The cap still holds for kernels without launch bounds.
-  if (contains(log, override_flag.substr(2)) && std::erase(arguments, override_flag) != 0) {
-    return true;
-  }
-  const bool relocatable = std::ranges::find(arguments, "--compile-only") != arguments.end();
-  if (contains(log, "Unresolved extern") && !relocatable) {
-    arguments.emplace_back("--compile-only");
-    return true;
-  }
-  return false;
+  return contains_any(text, {"Unsupported .version", "for option 'gpu-name'"})
+             ? text + "; name another toolkit's ptxas with --ptxas"
+             : text;
 }
 
 Scan scan_file(const std::string& path) {
@@ -135,6 +87,15 @@ std::chrono::seconds time_limit(int usual) try {
 }
 
 } // namespace
+
+std::string first_error(std::string_view log) {
+  const std::vector<std::string_view> lines = split(trim(log), '\n');
+  const auto found = std::ranges::find_if(lines, [](std::string_view line) {
+    return contains_any(line, {"error:", "error #", "error  ", "fatal "});
+  });
+  const std::string_view line = found != lines.end() ? *found : lines.back();
+  return line.empty() ? "it gave no reason" : std::string(line);
+}
 
 Compilation::Compilation(std::string_view source) {
   try {
@@ -189,17 +150,24 @@ std::optional<std::string> find_ptxas(const std::string& option) {
 std::vector<Kernel> compile_ptx(const std::string& ptxas, std::string_view ptx,
                                 const std::string& arch, const PtxasOptions& options) {
   const Compilation compilation(before_zero(ptx)); // A fatbin pads it with zeros.
-  const std::string target = target_for(ptx, arch);
+  const NvidiaTarget target = target_for(ptx, arch);
   std::vector<std::string> arguments = arguments_for(options);
-  arguments.insert(arguments.begin(), {ptxas, "--verbose", "--gpu-name=" + target, "-o",
+  arguments.insert(arguments.begin(), {ptxas, "--verbose", "--gpu-name=" + target.name(), "-o",
                                        compilation.cubin_path(), compilation.source_path()});
-  std::optional<std::string> alias = other_name(target);
+  // CUDA 13 renamed sm_101 to sm_110, and each ptxas knows only one of the names.
+  bool has_other_name = target.sm == 101 || target.sm == 110;
   while (const std::optional<std::string> log = compilation.run(arguments)) {
-    if (alias && contains(*log, "for option 'gpu-name'")) {
-      std::ranges::replace(arguments, "--gpu-name=" + target, "--gpu-name=" + *alias);
-      alias.reset();
-    } else if (!adjust(arguments, *log)) {
-      throw ReadError("ptx_not_compiled", "ptxas cannot compile it for " + target + ": " +
+    if (contains(*log, "for option 'gpu-name'") && std::exchange(has_other_name, false)) {
+      arguments[2] =
+          "--gpu-name=" + NvidiaTarget{target.sm == 101 ? 110 : 101, target.suffix}.name();
+    } else if (contains(*log, "Unresolved extern") &&
+               std::ranges::count(arguments, "--compile-only") == 0) {
+      arguments.emplace_back("--compile-only");
+    } else if (contains(*log, override_flag.substr(2)) &&
+               std::erase(arguments, override_flag) > 0) {
+      continue; // ptxas 12.0 lacks the flag. The cap still holds for kernels without launch bounds.
+    } else {
+      throw ReadError("ptx_not_compiled", "ptxas cannot compile it for " + target.name() + ": " +
                                               first_complaint(*log, compilation.source_path()));
     }
   }

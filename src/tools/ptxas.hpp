@@ -1,14 +1,10 @@
 // PTX has no register counts, so they come from compiling it with the local ptxas.
 #pragma once
 
-#include "os/file.hpp"
-
-#include <warpfit/kernel.hpp>
-
-#include <optional>
-#include <string>
-#include <string_view>
-#include <vector>
+#include "io/files.hpp"
+#include "os/process.hpp"
+#include "support/limits.hpp"
+#include "vendor/nvidia/backend.hpp"
 
 namespace warpfit::detail {
 
@@ -28,6 +24,9 @@ struct PtxasOptions {
 /// `Error` with what ptxas said. May be called from several threads.
 std::vector<Kernel> compile_ptx(const std::string& ptxas, std::string_view ptx,
                                 const std::string& arch, const PtxasOptions& options = {});
+
+/// The line of a compiler's output that gives the cause of its failure.
+std::string first_error(std::string_view log);
 
 /// One run of a compiler or of nvdisasm, in a new private folder that is removed at the end of the
 /// scope.

@@ -1,8 +1,6 @@
 // What `warpfit sweep` prints.
 #include "views/view.hpp"
 
-#include "vendor/vendor_model.hpp"
-
 namespace warpfit {
 namespace detail {
 namespace {

@@ -148,7 +148,7 @@ def test_shared_code_never_asks_which_vendor(root):
         'if (name_of(gpu.vendor()) == "amd") {',
         "if (parse_nvidia_target(arch)) {",
         "if constexpr (std::same_as<Model, AmdModel>) {",
-        '#include "vendor/amd/model.hpp"',
+        '#include "vendor/amd/backend.hpp"',
     ],
 )
 def test_a_branch_on_the_vendor_is_caught(line):

@@ -135,6 +135,24 @@ def test_variants_are_named_only_if_they_differ(warpfit):
     assert "H100 PCIe (114 SMs)" in warpfit("calc", "--gpu", "h100", "--registers", 32).stderr
 
 
+@pytest.mark.parametrize(
+    ("flags", "others"),
+    [
+        ("--gpu a100 --memory-intensity 0.5", ["A100 SXM4 80GB", "A100 PCIe 80GB"]),
+        ("--gpu a100 --memory-intensity 0.5 --peak-bandwidth 1000", []),
+        ("--gpu a100-40gb --memory-intensity 0.5", []),
+        ("--gpu h100", ["H100 PCIe"]),
+        ("--gpu h100 --sms 60", []),
+        ("--gpu h100 --sms 60 --memory-intensity 0.5", ["H100 PCIe", "H100 NVL"]),
+    ],
+)
+def test_a_variant_is_named_if_it_changes_the_answer(warpfit, flags, others):
+    """NVIDIA's data sheets give both 40 GB A100s 1,555 GB/s, and the 80 GB ones more."""
+    note = warpfit("calc", *flags.split()).stderr
+    assert re.findall(r"(?:also be the|or|,) (\w100 [\w ]+) \(", note) == others
+    assert bool(note) == bool(others)
+
+
 def test_notes_that_do_not_apply_are_not_printed(warpfit, tmp_path):
     log = write_log(tmp_path / "a.log", {"k": 128})
     text = warpfit(log, "--block", 128, "--dynamic-shared", 0).stdout
