@@ -1,14 +1,8 @@
 #include "core/diagnostics.hpp"
 
-#include "names/stable.hpp"
-#include "support/numbers.hpp"
-#include "support/text.hpp"
-
-#include <fmt/core.h>
-
 #include <algorithm>
+#include <array>
 #include <set>
-#include <tuple>
 
 namespace warpfit::detail {
 
@@ -17,13 +11,12 @@ bool is_complete(const std::vector<Diagnostic>& diagnostics) {
 }
 
 void add_diagnostics(std::vector<Diagnostic>& to, std::vector<Diagnostic> more) {
-  using Key = std::tuple<std::string, std::string, std::string>;
-  std::set<Key> seen;
+  std::set<std::array<std::string, 3>> seen;
   for (const Diagnostic& old : to) {
-    seen.emplace(old.code, old.file, old.message);
+    seen.insert({old.code, old.file, old.message});
   }
   for (Diagnostic& diagnostic : more) {
-    if (seen.emplace(diagnostic.code, diagnostic.file, diagnostic.message).second) {
+    if (seen.insert({diagnostic.code, diagnostic.file, diagnostic.message}).second) {
       to.push_back(std::move(diagnostic));
     }
   }

@@ -34,22 +34,38 @@ std::optional<double> amount_of(const T& value) {
   }
 }
 
-/// `Parse` turns text into the member's value, or else sets the whole struct.
-template <auto Member, auto Parse>
-constexpr OptionSpec option(OptionInfo info) {
+/// A heading in the help, and the commands that have its options unless a row names others.
+struct Heading {
+  Text title;
+  Text commands = {};
+
+  [[nodiscard]] constexpr OptionInfo over(OptionInfo info) const {
+    info.group = title;
+    info.commands = info.commands.empty() ? commands : info.commands;
+    return info;
+  }
+};
+
+/// `Parse` turns text into the member's value, or else sets the whole struct. A switch and a text
+/// need none.
+template <auto Member, auto Parse = nullptr>
+constexpr OptionSpec option(Heading heading, OptionInfo info) {
   using Owner = decltype(owner_of(Member));
-  return {info, Access<Owner>{[](Owner& options, Text text) {
-                                if constexpr (std::is_invocable_v<decltype(Parse), Text>) {
-                                  options.*Member = Parse(text);
-                                } else {
-                                  Parse(options, text);
-                                }
-                              },
-                              [](const Owner& options) { return amount_of(options.*Member); }}};
+  const auto set = [](Owner& options, [[maybe_unused]] Text text) {
+    if constexpr (std::is_invocable_v<decltype(Parse), Text>) {
+      options.*Member = Parse(text);
+    } else if constexpr (std::is_invocable_v<decltype(Parse), Owner&, Text>) {
+      Parse(options, text);
+    } else if constexpr (std::same_as<decltype(Member), bool Owner::*>) {
+      options.*Member = true;
+    } else {
+      options.*Member = text;
+    }
+  };
+  return {heading.over(info),
+          Access<Owner>{set, [](const Owner& options) { return amount_of(options.*Member); }}};
 }
 
-bool switch_on(Text /*text*/) { return true; }
-std::string any_text(Text text) { return std::string(text); }
 int from_zero(Text text) { return parse_int(text); }
 int from_one(Text text) { return parse_int(text, 1); }
 Count count_from_one(Text text) { return parse_count(text, 1); }
@@ -107,11 +123,11 @@ void set_cache_config(L& options, Text text) {
 }
 
 /// Percent and bytes are two members, and one flag.
-constexpr OptionSpec carveout_option(OptionInfo info) {
-  return {info, Access<L>{set_carveout, [](const L& o) {
-                            return o.carveout_bytes ? amount_of(o.carveout_bytes)
-                                                    : amount_of(o.carveout_percent);
-                          }}};
+constexpr OptionSpec carveout_option(Heading heading, OptionInfo info) {
+  const auto amount = [](const L& o) {
+    return o.carveout_bytes ? amount_of(o.carveout_bytes) : amount_of(o.carveout_percent);
+  };
+  return {heading.over(info), Access<L>{set_carveout, amount}};
 }
 
 /// `block=16,16,registers=64,blocks=2`. A comma ends a value only where a key follows.
@@ -145,12 +161,12 @@ std::shared_ptr<const Beside> parse_beside(Text text) {
 void set_waivers(CheckOptions& options, Text text) {
   options.waive.clear();
   for (const Text line : split(text, '\n')) {
-    const std::size_t equals = std::min(line.find('='), line.size());
-    const Text reason = trim(line.substr(std::min(equals + 1, line.size())));
-    if (trim(line.substr(0, equals)).empty() || reason.empty()) {
+    Text reason = line;
+    const Text kernel = trim(take_until(reason, "="));
+    if (kernel.empty() || trim(reason).empty()) {
       throw Error(in_quotes(line) + " needs a kernel and a reason, as in 'gemm=faster this way'");
     }
-    options.waive.push_back({std::string(trim(line.substr(0, equals))), std::string(reason)});
+    options.waive.push_back({std::string(kernel), std::string(trim(reason))});
   }
 }
 
@@ -158,224 +174,209 @@ std::string one_to_a_line(const std::vector<std::string>& values) { return join(
 
 std::string comma_list(const std::vector<std::string>& values) { return join(values, ","); }
 
-std::string line_list(const std::vector<std::string>& paths) { return join(paths, "\n"); }
-
 std::string any_of_patterns(const std::vector<std::string>& patterns) {
   return "(?:" + join(patterns, ")|(?:") + ")";
 }
 
-constexpr Text all_launches = "calc report explain fits diff check sweep";
 constexpr Text whole_launches = "calc report explain fits diff check";
 constexpr Text tuned_launches = "calc report explain diff check sweep";
 constexpr Text shown_launches = "calc report explain";
-constexpr Text file_commands = "report explain fits diff check sweep";
-constexpr Text gate = "What to check";
-constexpr Text general = "Options";
-constexpr Text numbers = "The kernel";
-constexpr Text launch = "The launch";
-constexpr Text reading = "Reading";
-constexpr Text output = "Output";
+
+constexpr Heading gate{"What to check", "check"};
+constexpr Heading general{"Options"};
+constexpr Heading numbers{"The kernel", "calc"};
+constexpr Heading launch{"The launch", "calc report explain fits diff check sweep"};
+constexpr Heading source{"A source file", "sweep"};
+constexpr Heading reading{"Reading", "report explain fits diff check sweep"};
+constexpr Heading output{"Output"};
 
 // The order is that of the help.
 // clang-format off
 constexpr auto specs = std::to_array<OptionSpec>({
-  option<&FrontEndOptions::baseline, any_text>({.name = "baseline", .value = "PATH",
+  option<&FrontEndOptions::baseline>(gate, {.name = "baseline", .value = "PATH",
       .help = "An older build or a saved report: fail where a kernel is worse",
-      .commands = "check", .group = gate, .command_line_only = true}),
-  option<&FrontEndOptions::update_baseline, switch_on>({.name = "update-baseline",
+      .command_line_only = true}),
+  option<&FrontEndOptions::update_baseline>(gate, {.name = "update-baseline",
       .help = "Accept this build: save it to the --baseline file",
-      .commands = "check", .group = gate, .command_line_only = true}),
-  option<&Budgets::min_occupancy, parse_share>({.name = "min-occupancy", .value = "50%|0.5",
+      .command_line_only = true}),
+  option<&Budgets::min_occupancy, parse_share>(gate, {.name = "min-occupancy", .value = "50%|0.5",
       .help = "The lowest occupancy allowed",
-      .commands = "check", .group = gate, .most = 1}),
-  option<&Budgets::min_blocks_per_sm, from_zero>({.name = "min-blocks-per-sm", .value = "N",
-      .help = "The fewest resident blocks allowed",
-      .commands = "check", .group = gate}),
-  option<&Budgets::max_registers, from_zero>({.name = "max-registers", .value = "N",
-      .help = "The most registers per thread; on AMD, VGPRs and AGPRs in total",
-      .commands = "check", .group = gate}),
-  option<&Budgets::max_shared, parse_bytes>({.name = "max-shared", .value = "BYTES",
-      .help = "The most shared memory or LDS per block, static and dynamic",
-      .commands = "check", .group = gate}),
-  option<&Budgets::max_stack, parse_bytes>({.name = "max-stack", .value = "BYTES",
-      .help = "The most stack or scratch per thread",
-      .commands = "check", .group = gate}),
-  option<&Budgets::max_spills, parse_bytes>({.name = "max-spills", .value = "BYTES",
-      .help = "The most bytes of spill stores per thread",
-      .commands = "check", .group = gate}),
-  option<&CheckOptions::tolerance, parse_share>({.name = "tolerance", .value = "10%|0.1",
+      .most = 1}),
+  option<&Budgets::min_blocks_per_sm, from_zero>(gate, {.name = "min-blocks-per-sm", .value = "N",
+      .help = "The fewest resident blocks allowed"}),
+  option<&Budgets::max_registers, from_zero>(gate, {.name = "max-registers", .value = "N",
+      .help = "The most registers per thread; on AMD, VGPRs and AGPRs in total"}),
+  option<&Budgets::max_shared, parse_bytes>(gate, {.name = "max-shared", .value = "BYTES",
+      .help = "The most shared memory or LDS per block, static and dynamic"}),
+  option<&Budgets::max_stack, parse_bytes>(gate, {.name = "max-stack", .value = "BYTES",
+      .help = "The most stack or scratch per thread"}),
+  option<&Budgets::max_spills, parse_bytes>(gate, {.name = "max-spills", .value = "BYTES",
+      .help = "The most bytes of spill stores per thread"}),
+  option<&CheckOptions::tolerance, parse_share>(gate, {.name = "tolerance", .value = "10%|0.1",
       .help = "The share of its resident warps that a kernel may lose (default: none)",
-      .commands = "check", .group = gate, .most = 1}),
-  option<&CheckOptions::waive, set_waivers>({.name = "waive", .value = "RE=REASON",
+      .most = 1}),
+  option<&CheckOptions::waive, set_waivers>(gate, {.name = "waive", .value = "RE=REASON",
       .help = "Let the kernels that match pass, and show the reason",
-      .commands = "check", .group = gate, .join = one_to_a_line}),
-  option<&CheckOptions::fail_on_added, switch_on>({.name = "fail-on-added",
-      .help = "Fail for a kernel that the baseline lacks",
-      .commands = "check", .group = gate}),
-  option<&CheckOptions::fail_on_removed, switch_on>({.name = "fail-on-removed",
-      .help = "Fail for a kernel that only the baseline has",
-      .commands = "check", .group = gate}),
-  option<&FrontEndOptions::gpus, any_text>({.name = "gpu", .value = "GPU[,GPU]",
+      .join = one_to_a_line}),
+  option<&CheckOptions::fail_on_added>(gate, {.name = "fail-on-added",
+      .help = "Fail for a kernel that the baseline lacks"}),
+  option<&CheckOptions::fail_on_removed>(gate, {.name = "fail-on-removed",
+      .help = "Fail for a kernel that only the baseline has"}),
+  option<&FrontEndOptions::gpus>(general, {.name = "gpu", .value = "GPU[,GPU]",
       .help = "A product (h100, \"RTX 4090\", mi300x), an architecture (sm_90, 9.0, gfx942), a "
               "preset, a device .toml, or local[:N]",
-      .commands = "calc report explain fits diff check sweep gpus profile diagnose", .group = general, .join = comma_list}),
-  option<&FrontEndOptions::gpus, any_text>({.name = "gpu", .value = "local[:N]",
+      .commands = "calc report explain fits diff check sweep gpus profile diagnose",
+      .join = comma_list}),
+  option<&FrontEndOptions::gpus>(general, {.name = "gpu", .value = "local[:N]",
       .help = "The card to ask (default: the first)",
-      .commands = "verify", .group = general, .join = comma_list}),
-  option<&FitsOptions::allow_partial, switch_on>({.name = "allow-partial",
+      .commands = "verify", .join = comma_list}),
+  option<&FitsOptions::allow_partial>(general, {.name = "allow-partial",
       .help = "Pass a GPU that has any code at all",
-      .commands = "fits", .group = general}),
-  option<&FitsOptions::min_coverage, parse_share>({.name = "min-coverage", .value = "99%|0.99",
+      .commands = "fits"}),
+  option<&FitsOptions::min_coverage, parse_share>(general, {.name = "min-coverage",
+      .value = "99%|0.99",
       .help = "Demand code for this share of every library's kernels",
-      .commands = "fits", .group = general, .most = 1}),
-  option<&FitsOptions::driver, any_text>({.name = "driver", .value = "VERSION",
+      .commands = "fits", .most = 1}),
+  option<&FitsOptions::driver>(general, {.name = "driver", .value = "VERSION",
       .help = "NVIDIA: the driver, by either number of nvidia-smi: 12.8 or 535.104.05",
-      .commands = "fits diagnose", .group = general, .vendor = Vendor::nvidia}),
-  option<&FitsOptions::built_for, any_text>({.name = "built-for", .value = "LIST",
+      .commands = "fits diagnose", .vendor = Vendor::nvidia}),
+  option<&FitsOptions::built_for>(general, {.name = "built-for", .value = "LIST",
       .help = "Judge a list of targets in place of files: \"7.5;8.0;9.0+PTX\" or sm_80,compute_80",
-      .commands = "fits", .group = general, .join = comma_list}),
-  option<&N::registers, from_zero>({.name = "registers", .value = "N",
-      .help = "Registers per thread (default 32); on AMD, VGPRs and AGPRs in total",
-      .commands = "calc", .group = numbers}),
-  option<&N::shared, parse_bytes>({.name = "shared", .value = "BYTES",
-      .help = "Static shared memory or LDS per block: 16384 or 16K",
-      .commands = "calc", .group = numbers}),
-  option<&N::barriers, from_zero>({.name = "barriers", .value = "N",
+      .commands = "fits", .join = comma_list}),
+  option<&N::registers, from_zero>(numbers, {.name = "registers", .value = "N",
+      .help = "Registers per thread (default 32); on AMD, VGPRs and AGPRs in total"}),
+  option<&N::shared, parse_bytes>(numbers, {.name = "shared", .value = "BYTES",
+      .help = "Static shared memory or LDS per block: 16384 or 16K"}),
+  option<&N::barriers, from_zero>(numbers, {.name = "barriers", .value = "N",
       .help = "NVIDIA: barriers, as ptxas prints them (default 1)",
-      .commands = "calc", .group = numbers, .vendor = Vendor::nvidia}),
-  option<&N::launch_bound, from_one>({.name = "launch-bound", .value = "N",
+      .vendor = Vendor::nvidia}),
+  option<&N::launch_bound, from_one>(numbers, {.name = "launch-bound", .value = "N",
       .help = "The first argument of __launch_bounds__",
-      .commands = "calc", .group = numbers, .least = 1}),
-  option<&N::vgprs, from_zero>({.name = "vgprs", .value = "N",
+      .least = 1}),
+  option<&N::vgprs, from_zero>(numbers, {.name = "vgprs", .value = "N",
       .help = "AMD: VGPRs, as compiler remarks print them",
-      .commands = "calc", .group = numbers, .vendor = Vendor::amd}),
-  option<&N::agprs, from_zero>({.name = "agprs", .value = "N",
+      .vendor = Vendor::amd}),
+  option<&N::agprs, from_zero>(numbers, {.name = "agprs", .value = "N",
       .help = "AMD: accumulation registers",
-      .commands = "calc", .group = numbers, .vendor = Vendor::amd}),
-  option<&N::sgprs, from_zero>({.name = "sgprs", .value = "N",
+      .vendor = Vendor::amd}),
+  option<&N::sgprs, from_zero>(numbers, {.name = "sgprs", .value = "N",
       .help = "AMD: SGPRs in total",
-      .commands = "calc", .group = numbers, .vendor = Vendor::amd}),
-  option<&N::wave_size, from_zero>({.name = "wave-size", .value = "32|64",
+      .vendor = Vendor::amd}),
+  option<&N::wave_size, from_zero>(numbers, {.name = "wave-size", .value = "32|64",
       .help = "AMD: threads in a wave (default: the target's)",
-      .commands = "calc", .group = numbers, .vendor = Vendor::amd}),
-  option<&N::cu_mode, switch_on>({.name = "cu-mode",
+      .vendor = Vendor::amd}),
+  option<&N::cu_mode>(numbers, {.name = "cu-mode",
       .help = "AMD: compiled with -mcumode",
-      .commands = "calc", .group = numbers, .vendor = Vendor::amd}),
-  option<&L::block, set_block>({.name = "block", .value = "DIMS",
+      .vendor = Vendor::amd}),
+  option<&L::block, set_block>(launch, {.name = "block", .value = "DIMS",
       .help = "Threads per block: 256, 16x16 or 16,16,1",
-      .commands = all_launches, .group = launch, .in_rules = true}),
-  option<&L::max_block, from_one>({.name = "max-block", .value = "N",
+      .in_rules = true}),
+  option<&L::max_block, from_one>(launch, {.name = "max-block", .value = "N",
       .help = "An upper limit for the best block size",
-      .commands = all_launches, .group = launch, .least = 1}),
-  option<&L::dynamic_shared, parse_bytes>({.name = "dynamic-shared", .value = "BYTES",
+      .least = 1}),
+  option<&L::dynamic_shared, parse_bytes>(launch, {.name = "dynamic-shared", .value = "BYTES",
       .help = "Dynamic shared memory per block: 49152 or 48K",
-      .commands = all_launches, .group = launch, .in_rules = true}),
-  option<&L::dynamic_shared_per_thread, parse_bytes>({.name = "dynamic-shared-per-thread",
+      .in_rules = true}),
+  option<&L::dynamic_shared_per_thread, parse_bytes>(launch, {.name = "dynamic-shared-per-thread",
       .value = "BYTES",
       .help = "More dynamic shared memory, for each thread",
-      .commands = all_launches, .group = launch, .in_rules = true}),
-  carveout_option({.name = "carveout", .value = "PERCENT|BYTES",
-      .help = "NVIDIA: shared memory's part of L1: 50, or 64K (default: most)",
-      .commands = tuned_launches, .group = launch, .vendor = Vendor::nvidia}),
-  option<&L::cache_config, set_cache_config>({.name = "cache-config", .value = "WHICH",
-      .help = "NVIDIA: none, shared, l1 or equal",
-      .commands = tuned_launches, .group = launch, .vendor = Vendor::nvidia}),
-  option<&L::no_opt_in, switch_on>({.name = "no-opt-in",
-      .help = "NVIDIA: the program does not opt in to large shared memory",
-      .commands = all_launches, .group = launch, .vendor = Vendor::nvidia}),
-  option<&L::grid, parse_dims>({.name = "grid", .value = "DIMS",
-      .help = "Blocks in the grid",
-      .commands = whole_launches, .group = launch}),
-  option<&L::elements, count_from_one>({.name = "elements", .value = "N",
-      .help = "Size the grid for this many elements, one thread each",
-      .commands = shown_launches, .group = launch, .least = 1}),
-  option<&L::cluster, parse_dims>({.name = "cluster", .value = "DIMS",
-      .help = "NVIDIA: blocks in a cluster",
-      .commands = whole_launches, .group = launch, .least = 1, .vendor = Vendor::nvidia,
       .in_rules = true}),
-  option<&L::non_portable_cluster, switch_on>({.name = "non-portable-cluster",
+  carveout_option(launch, {.name = "carveout", .value = "PERCENT|BYTES",
+      .help = "NVIDIA: shared memory's part of L1: 50, or 64K (default: most)",
+      .commands = tuned_launches, .vendor = Vendor::nvidia}),
+  option<&L::cache_config, set_cache_config>(launch, {.name = "cache-config", .value = "WHICH",
+      .help = "NVIDIA: none, shared, l1 or equal",
+      .commands = tuned_launches, .vendor = Vendor::nvidia}),
+  option<&L::no_opt_in>(launch, {.name = "no-opt-in",
+      .help = "NVIDIA: the program does not opt in to large shared memory",
+      .vendor = Vendor::nvidia}),
+  option<&L::grid, parse_dims>(launch, {.name = "grid", .value = "DIMS",
+      .help = "Blocks in the grid",
+      .commands = whole_launches}),
+  option<&L::elements, count_from_one>(launch, {.name = "elements", .value = "N",
+      .help = "Size the grid for this many elements, one thread each",
+      .commands = shown_launches, .least = 1}),
+  option<&L::cluster, parse_dims>(launch, {.name = "cluster", .value = "DIMS",
+      .help = "NVIDIA: blocks in a cluster",
+      .commands = whole_launches, .least = 1, .vendor = Vendor::nvidia, .in_rules = true}),
+  option<&L::non_portable_cluster>(launch, {.name = "non-portable-cluster",
       .help = "NVIDIA: the program allows clusters of more than 8",
-      .commands = whole_launches, .group = launch, .vendor = Vendor::nvidia}),
-  option<&L::cooperative, switch_on>({.name = "cooperative",
+      .commands = whole_launches, .vendor = Vendor::nvidia}),
+  option<&L::cooperative>(launch, {.name = "cooperative",
       .help = "A cooperative launch: the whole grid must be resident",
-      .commands = whole_launches, .group = launch}),
-  option<&L::sms, from_one>({.name = "sms", .value = "N",
+      .commands = whole_launches}),
+  option<&L::sms, from_one>(launch, {.name = "sms", .value = "N",
       .help = "Multiprocessors in use (MIG, green contexts); WGPs in WGP mode",
-      .commands = whole_launches, .group = launch, .least = 1}),
-  option<&L::blocks_per_sm, from_one>({.name = "blocks-per-sm", .value = "N",
+      .commands = whole_launches, .least = 1}),
+  option<&L::blocks_per_sm, from_one>(launch, {.name = "blocks-per-sm", .value = "N",
       .help = "A target: show the budget that still reaches it",
-      .commands = "calc explain", .group = launch, .least = 1}),
-  option<&L::beside, parse_beside>({.name = "beside", .value = "KEY=VALUE,...",
+      .commands = "calc explain", .least = 1}),
+  option<&L::beside, parse_beside>(launch, {.name = "beside", .value = "KEY=VALUE,...",
       .help = "Another kernel is resident already: block=256,registers=128,shared=48K,blocks=1",
-      .commands = "calc explain", .group = launch}),
-  option<&L::memory_intensity, parse_real>({.name = "memory-intensity", .value = "0..1",
+      .commands = "calc explain"}),
+  option<&L::memory_intensity, parse_real>(launch, {.name = "memory-intensity", .value = "0..1",
       .help = "Give a rough bandwidth estimate for this share of memory work",
-      .commands = shown_launches, .group = launch}),
-  option<&L::peak_bandwidth, parse_real>({.name = "peak-bandwidth", .value = "GB/S",
+      .commands = shown_launches}),
+  option<&L::peak_bandwidth, parse_real>(launch, {.name = "peak-bandwidth", .value = "GB/S",
       .help = "The peak for that estimate (default: the GPU's)",
-      .commands = shown_launches, .group = launch}),
-  option<&SweepOptions::compile_commands, any_text>({.name = "compile-commands", .value = "DIR",
-      .help = "Also -p: the build folder whose compile_commands.json gives a source file's flags",
-      .commands = "sweep", .group = "A source file"}),
-  option<&SweepOptions::nvcc, any_text>({.name = "nvcc", .value = "PATH",
-      .help = "The compiler: nvcc, nvcc_wrapper, clang or hipcc (default: the build's, or the path's)",
-      .commands = "sweep", .group = "A source file"}),
-  option<&R::kernel, any_text>({.name = "kernel", .value = "RE",
+      .commands = shown_launches}),
+  option<&SweepOptions::compile_commands>(source, {.name = "compile-commands", .value = "DIR",
+      .help = "Also -p: the build folder whose compile_commands.json gives a source file's flags"}),
+  option<&SweepOptions::nvcc>(source, {.name = "nvcc", .value = "PATH",
+      .help = "The compiler: nvcc, nvcc_wrapper, clang or hipcc (default: the build's, or the path's)"}),
+  option<&R::kernel>(reading, {.name = "kernel", .value = "RE",
       .help = "Only kernels whose stored or demangled name matches (RE2)",
-      .commands = "report explain fits diff check sweep verify profile", .group = reading,
-      .join = any_of_patterns}),
-  option<&FrontEndOptions::launches, any_text>({.name = "launches", .value = "FILE",
+      .commands = "report explain fits diff check sweep verify profile", .join = any_of_patterns}),
+  option<&FrontEndOptions::launches>(reading, {.name = "launches", .value = "FILE",
       .help = "A profile: take each kernel's real launches from it",
-      .commands = file_commands, .group = reading, .join = line_list}),
-  option<&FrontEndOptions::code, any_text>({.name = "code", .value = "PATH",
+      .join = one_to_a_line}),
+  option<&FrontEndOptions::code>(reading, {.name = "code", .value = "PATH",
       .help = "Binaries that supply what the profile lacks: barriers, bounds, spills, registers",
-      .commands = "profile", .group = reading, .join = line_list}),
-  option<&FrontEndOptions::config, any_text>({.name = "config", .value = "FILE",
-      .help = "Launch settings and budgets (default: the nearest warpfit.toml)",
-      .commands = file_commands, .group = reading}),
-  option<&FrontEndOptions::no_config, switch_on>({.name = "no-config",
+      .commands = "profile", .join = one_to_a_line}),
+  option<&FrontEndOptions::config>(reading, {.name = "config", .value = "FILE",
+      .help = "Launch settings and budgets (default: the nearest warpfit.toml)"}),
+  option<&FrontEndOptions::no_config>(reading, {.name = "no-config",
       .help = "Ignore any warpfit.toml",
-      .commands = file_commands, .group = reading, .command_line_only = true}),
-  option<&FrontEndOptions::all, switch_on>({.name = "all",
+      .command_line_only = true}),
+  option<&FrontEndOptions::all>(reading, {.name = "all",
       .help = "Compare every kernel, however long it takes (default: a sample of many)",
-      .commands = "verify", .group = reading, .command_line_only = true}),
-  option<&ScanOptions::shallow, switch_on>({.name = "shallow",
+      .commands = "verify", .command_line_only = true}),
+  option<&ScanOptions::shallow>(reading, {.name = "shallow",
       .help = "Read only the standard fatbin sections, as cuobjdump does",
-      .commands = "report explain fits diff check verify", .group = reading}),
-  option<&ScanOptions::no_host_launches, switch_on>({.name = "no-host-launches",
+      .commands = "report explain fits diff check verify"}),
+  option<&ScanOptions::no_host_launches>(reading, {.name = "no-host-launches",
       .help = "Do not read block sizes and dynamic shared memory from the host code",
-      .commands = "report explain diff check sweep profile", .group = reading}),
-  option<&ScanOptions::exclude, any_text>({.name = "exclude", .value = "RE",
+      .commands = "report explain diff check sweep profile"}),
+  option<&ScanOptions::exclude>(reading, {.name = "exclude", .value = "RE",
       .help = "Leave out the files and members whose path matches (RE2)",
-      .commands = "report explain fits diff check sweep verify profile", .group = reading,
-      .join = any_of_patterns}),
-  option<&ScanOptions::jobs, from_one>({.name = "jobs", .value = "N",
+      .commands = "report explain fits diff check sweep verify profile", .join = any_of_patterns}),
+  option<&ScanOptions::jobs, from_one>(reading, {.name = "jobs", .value = "N",
       .help = "Threads (default: one per core)",
-      .commands = "report explain fits diff check sweep profile", .group = reading}),
-  option<&R::ptxas, any_text>({.name = "ptxas", .value = "PATH",
+      .commands = "report explain fits diff check sweep profile"}),
+  option<&R::ptxas>(reading, {.name = "ptxas", .value = "PATH",
       .help = "The ptxas that compiles PTX (default: the one on the path)",
-      .commands = "report explain diff check sweep", .group = reading}),
-  option<&R::nvdisasm, any_text>({.name = "nvdisasm", .value = "PATH",
+      .commands = "report explain diff check sweep"}),
+  option<&R::nvdisasm>(reading, {.name = "nvdisasm", .value = "PATH",
       .help = "The nvdisasm that finds live registers (default: the path's, nvcc's or Python's)",
-      .commands = "explain", .group = reading}),
-  option<&R::no_compile, switch_on>({.name = "no-compile",
+      .commands = "explain"}),
+  option<&R::no_compile>(reading, {.name = "no-compile",
       .help = "Never run ptxas: PTX is counted, and its kernels are not listed",
-      .commands = "report explain fits diff check profile", .group = reading}),
-  option<&R::sort, any_text>({.name = "sort", .value = "FIELD",
+      .commands = "report explain fits diff check profile"}),
+  option<&R::sort>(output, {.name = "sort", .value = "FIELD",
       .help = "occupancy, registers, shared, stack, name, ...: worst first, or add :asc or :desc",
-      .commands = "report explain", .group = output}),
-  option<&R::top, parse_top>({.name = "top", .value = "N|all",
+      .commands = "report explain"}),
+  option<&R::top, parse_top>(output, {.name = "top", .value = "N|all",
       .help = "Only the first N (without --sort, the worst); or every row",
-      .commands = "report explain diff profile", .group = output, .least = 1}),
-  option<&R::group, switch_on>({.name = "group",
+      .commands = "report explain diff profile", .least = 1}),
+  option<&R::group>(output, {.name = "group",
       .help = "In tables for people, one row for all the instances of a template",
-      .commands = "report", .group = output}),
-  option<&OutputOptions::charts, switch_on>({.name = "charts",
+      .commands = "report"}),
+  option<&OutputOptions::charts>(output, {.name = "charts",
       .help = "Draw occupancy against block size, registers and shared memory",
-      .commands = "calc explain", .group = output, .command_line_only = true}),
-  option<&FrontEndOptions::toml, switch_on>({.name = "toml",
+      .commands = "calc explain", .command_line_only = true}),
+  option<&FrontEndOptions::toml>(output, {.name = "toml",
       .help = "Write a device file for NAME, to edit and pass to --gpu",
-      .commands = "gpus", .group = output, .command_line_only = true}),
+      .commands = "gpus", .command_line_only = true}),
 });
 // clang-format on
 
@@ -425,15 +426,9 @@ void check_rest(const KernelOptions& options) {
 
 } // namespace
 
-bool OptionSpec::is_for(std::string_view command) const {
-  return std::ranges::count(split(commands, ' '), command) > 0;
-}
+bool OptionSpec::is_for(std::string_view command) const { return is_one_of(command, commands); }
 
-std::string OptionSpec::keyword() const {
-  std::string word(name);
-  std::ranges::replace(word, '-', '_');
-  return word;
-}
+std::string OptionSpec::keyword() const { return replace_all(name, "-", "_"); }
 
 std::span<const OptionSpec> option_specs() { return specs; }
 

@@ -59,7 +59,7 @@ private:
   std::tuple<Owners...> parts_;
 };
 
-/// Everything that any command can be asked. command/request.hpp makes each one's options of it.
+/// Everything that any command can be asked. command/request.cpp makes each one's options of it.
 using Request = OptionStructs<KernelOptions, LaunchOptions, ScanOptions, ReportOptions, FitsOptions,
                               SweepOptions, Budgets, CheckOptions, OutputOptions, FrontEndOptions>;
 
