@@ -196,6 +196,7 @@ struct Chart {
     Count x = 0;
     int blocks_per_sm = 0;
     int warps_per_sm = 0;
+    double occupancy = 0; ///< 0 to 1.
   };
   std::vector<Point> points; ///< None where another `x` could hang, as with `setmaxnreg`.
   Count present = 0;         ///< This launch's own `x`.

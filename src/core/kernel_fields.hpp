@@ -98,6 +98,8 @@ struct IdentityField : Field<NamedKernel> {
 
 /// A kernel's flat object is its identity, its resources and its plan.
 std::span<const IdentityField> identity_fields();
+/// The identity starts with this many fields that follow from the name alone.
+inline constexpr std::size_t name_field_count = 2;
 std::span<const KernelField> resource_fields();
 /// The members of the resource named `metadata`.
 std::span<const KernelField> metadata_fields();

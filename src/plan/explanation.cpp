@@ -102,10 +102,11 @@ Chart step_chart(Count first, Count last, Count present, At at, LastWith last_wi
   Chart chart{{}, present};
   for (Count x = first; x < last;) {
     const Occupancy result = at(x);
-    chart.points.push_back({x, result.blocks_per_sm, result.warps_per_sm});
+    chart.points.push_back({x, result.blocks_per_sm, result.warps_per_sm, result.fraction()});
     x = result.launchable() ? std::max(last_with(result.blocks_per_sm), x) + 1 : last;
   }
-  chart.points.push_back({last, at(last).blocks_per_sm, at(last).warps_per_sm});
+  chart.points.push_back(
+      {last, at(last).blocks_per_sm, at(last).warps_per_sm, at(last).fraction()});
   return chart;
 }
 
@@ -119,7 +120,7 @@ Chart block_size_chart(const Setup& setup) {
   Chart chart{{}, volume(setup.launch.block)};
   for (const int size : sizes) {
     const Occupancy result = setup.occupancy_at(size);
-    chart.points.push_back({size, result.blocks_per_sm, result.warps_per_sm});
+    chart.points.push_back({size, result.blocks_per_sm, result.warps_per_sm, result.fraction()});
   }
   return chart;
 }

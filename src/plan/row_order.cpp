@@ -114,12 +114,14 @@ std::vector<std::size_t> rows_for_people(const Report& report) {
   std::vector<std::size_t> rows(report.kernels.size());
   std::iota(rows.begin(), rows.end(), 0);
   if (report.options.sort.empty()) {
-    std::ranges::stable_sort(rows, {}, [&](std::size_t row) {
+    std::vector<std::tuple<double, Count, Count>> keys;
+    for (const std::size_t row : rows) {
       const Kernel& kernel = report.kernels[row];
       const std::optional<Occupancy>& occupancy = report.plans[row]->occupancy;
-      return std::tuple(occupancy ? occupancy->fraction() : 2, -least_spilled(kernel),
+      keys.emplace_back(occupancy ? occupancy->fraction() : 2, -least_spilled(kernel),
                         -kernel.stack_bytes.value_or(0));
-    });
+    }
+    std::ranges::stable_sort(rows, {}, [&](std::size_t row) { return keys[row]; });
   }
   return rows;
 }

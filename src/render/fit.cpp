@@ -19,12 +19,22 @@ constexpr std::size_t least_last_width = 13;
 
 template <class Test>
 void drop_columns(Table& table, Test test) {
-  for (auto at = std::ssize(table.columns) - 1; at >= 0; --at) {
-    if (test(static_cast<std::size_t>(at))) {
-      table.columns.erase(table.columns.begin() + at);
-      std::ranges::for_each(table.rows, [&](auto& row) { row.erase(row.begin() + at); });
+  std::vector<std::size_t> kept;
+  for (std::size_t at = 0; at < table.columns.size(); ++at) {
+    if (!test(at)) {
+      kept.push_back(at);
     }
   }
+  const auto keep = [&](auto& items) {
+    for (std::size_t at = 0; at < kept.size(); ++at) {
+      if (kept[at] != at) {
+        items[at] = std::move(items[kept[at]]);
+      }
+    }
+    items.erase(items.begin() + std::ssize(kept), items.end());
+  };
+  keep(table.columns);
+  std::ranges::for_each(table.rows, keep);
 }
 
 /// The column of names or of source, which takes the room that the others leave.
@@ -96,10 +106,9 @@ std::string cut_source(std::string line, std::size_t room) {
 }
 
 /// `texts` are the cells of its elastic column, which is empty meanwhile.
-void narrow(Table& table, const std::vector<std::string>& texts, std::size_t width) {
-  const bool has_names = std::ranges::count(table.columns, Content::name, &Column::kind) > 0;
+Table narrowed(Table table, std::span<const std::string> texts, std::size_t width) {
   std::vector<std::string> shown;
-  if (has_names) {
+  if (std::ranges::count(table.columns, Content::name, &Column::kind) > 0) {
     const std::vector<std::string_view> names(texts.begin(), texts.end());
     shown = short_names(names, width == any_width ? table.widest_name
                                                   : make_room_for(names, table, width));
@@ -113,9 +122,11 @@ void narrow(Table& table, const std::vector<std::string>& texts, std::size_t wid
       shown.push_back(cut_source(text, static_cast<std::size_t>(room)));
     }
   }
+  const std::size_t elastic = elastic_column(table);
   for (std::size_t row = 0; row < shown.size(); ++row) {
-    table.rows[row][elastic_column(table)].text = std::move(shown[row]);
+    table.rows[row][elastic].text = std::move(shown[row]);
   }
+  return table;
 }
 
 /// The table with only `count` of its series, from the `first`.
@@ -170,11 +181,13 @@ std::vector<Table> fit_table(Table table, std::size_t width) {
   const auto series =
       static_cast<std::size_t>(std::ranges::count(table.columns, true, &Column::spreads));
   std::vector<Table> parts;
-  for (std::size_t first = 0; parts.empty() || first < series;) {
-    const std::size_t count =
-        width == any_width ? series : series_that_fits(table, first, series - first, width);
-    narrow(parts.emplace_back(part_of(table, first, count)), texts, width);
-    first += count;
+  if (series == 0 || width == any_width) {
+    parts.push_back(narrowed(std::move(table), texts, width));
+    return parts;
+  }
+  for (std::size_t first = 0, count = 0; first < series; first += count) {
+    count = series_that_fits(table, first, series - first, width);
+    parts.push_back(narrowed(part_of(table, first, count), texts, width));
   }
   return parts;
 }

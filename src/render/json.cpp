@@ -26,9 +26,6 @@ Fields<Diagnostic> fields_of(Tag<Diagnostic> /*tag*/) {
   return table;
 }
 
-JsonWriter::JsonWriter(Writer out, int open_depth)
-    : out_(std::move(out)), open_depth_(open_depth) {}
-
 [[gnu::flatten]] void JsonWriter::null() { raw("null"); }
 
 [[gnu::flatten]] void JsonWriter::boolean(bool value) {

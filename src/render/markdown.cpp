@@ -42,18 +42,27 @@ private:
       rule += column.kind == Content::number ? "--:|" : "---|";
     }
     emit(titles + "\n" + rule + "\n");
-    for (const auto& row : table.rows) {
-      std::string line = "|";
-      for (std::size_t at = 0; at < row.size(); ++at) {
-        const Content content = table.columns[at].kind;
-        const std::string& text = row[at].text;
-        const std::string shown =
-            content == Content::source ? text : without_private_paths(text, root_);
-        line +=
-            " " + (content >= Content::code ? markdown_code(shown) : markdown_text(shown)) + " |";
+    // Most cells of a long table repeat the one above, and so are escaped already.
+    std::vector<std::string> shown(table.columns.size());
+    std::string line;
+    for (std::size_t row = 0; row < table.rows.size(); ++row) {
+      line = "|";
+      for (std::size_t at = 0; at < shown.size(); ++at) {
+        if (const std::string& text = table.rows[row][at].text;
+            row == 0 || text != table.rows[row - 1][at].text) {
+          shown[at] = " " + cell(text, table.columns[at].kind) + " |";
+        }
+        line += shown[at];
       }
-      (*out_)(line + "\n");
+      (*out_)(line += '\n');
     }
+  }
+
+  [[nodiscard]] std::string cell(std::string_view text, Content kind) const {
+    if (kind < Content::code) {
+      return prose(text);
+    }
+    return markdown_code(kind == Content::source ? text : without_private_paths(text, root_));
   }
 
   [[nodiscard]] std::string prose(std::string_view text) const {

@@ -19,7 +19,8 @@ Fields<Diagnostic> fields_of(Tag<Diagnostic> tag);
 class JsonWriter final : public ValueWriter {
 public:
   /// Without `out`, everything stays in `buffer()`.
-  explicit JsonWriter(Writer out = {}, int open_depth = 0);
+  explicit JsonWriter(Writer out = {}, int open_depth = 0)
+      : out_(std::move(out)), open_depth_(open_depth) {}
 
   void null() override;
   void boolean(bool value) override;
@@ -101,15 +102,21 @@ private:
   std::string_view key_;
 };
 
-/// What `write` puts into a `JsonWriter` or a `CsvRow`.
+/// Appends to `text` what `write` puts into a new `JsonWriter` or `CsvRow`.
+template <class Form = JsonWriter, class Write>
+void append_as(std::string& text, const Write& write) {
+  Form form;
+  form.buffer().swap(text);
+  write(form);
+  form.buffer().swap(text);
+}
+
+/// The same, as a text of its own.
 template <class Form = JsonWriter, class Write>
 std::string text_from(const Write& write) {
   const Reused<std::string> spare; // A buffer that has grown already.
-  Form form;
-  form.buffer().swap(*spare);
-  form.buffer().clear();
-  write(form);
-  form.buffer().swap(*spare);
+  spare->clear();
+  append_as<Form>(*spare, write);
   return *spare;
 }
 

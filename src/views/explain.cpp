@@ -119,13 +119,6 @@ void write_explained_page(const Report& report, ChartChoice charts, Page& page) 
 
 } // namespace
 
-std::span<const SourceSection> source_sections() {
-  static constexpr std::array sections{SourceSection{"Registers", write_register_peak},
-                                       SourceSection{"Shared memory", write_shared_variables},
-                                       SourceSection{"Local memory", write_local_memory}};
-  return sections;
-}
-
 std::string clusters_text(const Explanation& explanation) {
   return grouped(*explanation.max_active_clusters) +
          (explanation.max_active_clusters_exact ? "" : " (an upper bound)");
@@ -257,7 +250,7 @@ void write_explanation(const Explanation& explanation, ChartChoice charts, Page&
   if (kernel != nullptr) {
     page.gap();
     write_launch_sites(*kernel, explanation, page);
-    for (const SourceSection& section : source_sections()) {
+    for (const SourceSection& section : source_sections) {
       page.gap();
       section.write(*kernel, explanation, page);
     }
@@ -299,18 +292,14 @@ void warpfit::write_explained(const Report& report, const OutputOptions& options
                       to);
   };
   const auto rows = std::views::iota(std::size_t{0}, report.kernels.size());
+  const auto write_json = [&](JsonWriter& json) {
+    json.scan_status(report.complete, report.diagnostics);
+    json.objects("kernels", rows, [&](std::size_t row) { write_row(row, json); });
+  };
+  const ChartChoice charts = options.charts ? ChartChoice::all : ChartChoice::none;
   write_document({.what = "a report",
-                  .page =
-                      [&](Page& page) {
-                        write_explained_page(
-                            report, options.charts ? ChartChoice::all : ChartChoice::none, page);
-                      },
-                  .json =
-                      [&](JsonWriter& json) {
-                        json.scan_status(report.complete, report.diagnostics);
-                        json.objects("kernels", rows,
-                                     [&](std::size_t row) { write_row(row, json); });
-                      },
+                  .page = [&](Page& page) { write_explained_page(report, charts, page); },
+                  .json = write_json,
                   .json_depth = 4,
                   .csv = [&](const Writer& to) { write_csv(rows, write_row, to); },
                   .html = [&](const Writer& to) { write_html(report, to); }},

@@ -8,20 +8,6 @@ namespace warpfit::detail {
 // The overloads of `fields_of` are found through their argument, which an unnamed namespace
 // prevents. NOLINTBEGIN(misc-use-anonymous-namespace,misc-use-internal-linkage)
 
-/// A chart's point, with its share of the warp slots.
-struct ShownPoint : Chart::Point {
-  double occupancy = 0;
-};
-
-struct ShownChart {
-  Count present = 0;
-  std::vector<ShownPoint> points;
-};
-
-struct ShownCharts {
-  ShownChart block_size, registers, shared_memory;
-};
-
 Fields<Problem> fields_of(Tag<Problem> /*tag*/) {
   static constexpr std::array table{
       field<Problem, &Problem::code>("code", "A stable word."),
@@ -184,30 +170,29 @@ static Fields<SizeOutcome> fields_of(Tag<SizeOutcome> /*tag*/) {
   return table;
 }
 
-static Fields<ShownPoint> fields_of(Tag<ShownPoint> /*tag*/) {
+static Fields<Chart::Point> fields_of(Tag<Chart::Point> /*tag*/) {
   static constexpr std::array table{
-      field<ShownPoint, &ShownPoint::x>("x", "The quantity."),
-      field<ShownPoint, &ShownPoint::blocks_per_sm>("blocks_per_sm", "Resident blocks."),
-      field<ShownPoint, &ShownPoint::warps_per_sm>("warps_per_sm", "Resident warps."),
-      field<ShownPoint, &ShownPoint::occupancy>("occupancy", "0 to 1."),
+      field<Chart::Point, &Chart::Point::x>("x", "The quantity."),
+      field<Chart::Point, &Chart::Point::blocks_per_sm>("blocks_per_sm", "Resident blocks."),
+      field<Chart::Point, &Chart::Point::warps_per_sm>("warps_per_sm", "Resident warps."),
+      field<Chart::Point, &Chart::Point::occupancy>("occupancy", "0 to 1."),
   };
   return table;
 }
 
-static Fields<ShownChart> fields_of(Tag<ShownChart> /*tag*/) {
+static Fields<Chart> fields_of(Tag<Chart> /*tag*/) {
   static constexpr std::array table{
-      field<ShownChart, &ShownChart::present>("present", "This launch's own `x`."),
-      field<ShownChart, &ShownChart::points>("points", "By rising `x`."),
+      field<Chart, &Chart::present>("present", "This launch's own `x`."),
+      field<Chart, &Chart::points>("points", "By rising `x`."),
   };
   return table;
 }
 
-static Fields<ShownCharts> fields_of(Tag<ShownCharts> /*tag*/) {
+static Fields<Charts> fields_of(Tag<Charts> /*tag*/) {
   static constexpr std::array table{
-      field<ShownCharts, &ShownCharts::block_size>("block_size", "By threads in a block."),
-      field<ShownCharts, &ShownCharts::registers>("registers",
-                                                  "By registers. A point holds up to the next."),
-      field<ShownCharts, &ShownCharts::shared_memory>(
+      field<Charts, &Charts::block_size>("block_size", "By threads in a block."),
+      field<Charts, &Charts::registers>("registers", "By registers. A point holds up to the next."),
+      field<Charts, &Charts::shared_memory>(
           "shared_memory", "By static and dynamic bytes. A point holds up to the next."),
   };
   return table;
@@ -249,23 +234,6 @@ void write_limits(const Plan& plan, ValueWriter& out) {
 
 std::optional<bool> clusters_exact(const Explanation& e) {
   return e.max_active_clusters ? std::optional(e.max_active_clusters_exact) : std::nullopt;
-}
-
-std::optional<ShownCharts> shown_charts(const Explanation& explanation) {
-  if (!explanation.charts || !explanation.plan.occupancy) {
-    return std::nullopt;
-  }
-  const double slots = explanation.plan.occupancy->max_warps_per_sm;
-  const auto shown = [&](const Chart& chart) {
-    ShownChart result{chart.present};
-    for (const Chart::Point& point : chart.points) {
-      result.points.push_back({point, point.warps_per_sm / slots});
-    }
-    return result;
-  };
-  const Charts& charts = *explanation.charts;
-  return ShownCharts{shown(charts.block_size), shown(charts.registers),
-                     shown(charts.shared_memory)};
 }
 
 std::optional<std::vector<int>> known_gpc_sizes(const Gpu& gpu) {
@@ -353,7 +321,8 @@ constexpr auto explanation_table = std::to_array<Field<Explanation>>({
   field<Explanation, clusters_exact>("max_active_clusters_exact",
       "Otherwise that is an upper bound: the GPC layout is unknown."),
   field<Explanation, &Explanation::advice>("advice", "The most important first."),
-  field<Explanation, shown_charts>("charts", "Occupancy against each of three quantities.", "-"),
+  field<Explanation, &Explanation::charts>("charts",
+      "Occupancy against each of three quantities.", "-"),
   field<Explanation, &Explanation::resident_blocks>("resident_blocks",
       "The blocks resident on the whole GPU: a persistent grid's size."),
   field<Explanation, &Explanation::common_sizes>("common_sizes",

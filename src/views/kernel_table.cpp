@@ -2,6 +2,7 @@
 #include "views/report.hpp"
 
 #include "plan/planner.hpp"
+#include "support/parallel.hpp"
 
 #include <ranges>
 #include <unordered_map>
@@ -17,7 +18,7 @@ constexpr std::string_view absent_cell = "–";
 /// What stands beside each GPU's percentage, where those alone would mislead.
 enum class Resident : std::uint8_t { none, warps, threads };
 
-int warp_size_of(const Kernel& kernel) { return kernel.wave_size.value_or(32); }
+int warp_size_of(const ReportRow& row) { return row.kernel->wave_size.value_or(32); }
 
 /// What one GPU's code can have and another's not.
 struct CellMark {
@@ -46,6 +47,15 @@ enum class Spare : std::uint8_t {
   from,
 };
 
+struct KernelColumn {
+  std::string title;
+  Content kind;
+  std::function<Cell(const KernelLine&)> cell;
+  Spare spare = Spare::never;
+  std::string_view dull = {}; ///< The column is left out if no cell says more than this.
+  bool spreads = false;
+};
+
 /// Names that one GPU has more than once, as a Triton cache has: their files tell them apart.
 std::unordered_set<std::string_view> repeated_names(const Report& report) {
   std::set<std::pair<std::string_view, std::uint32_t>> seen;
@@ -58,266 +68,252 @@ std::unordered_set<std::string_view> repeated_names(const Report& report) {
   return repeated;
 }
 
-/// The cells of one line.
-class LineCells {
-public:
-  LineCells(const Report& report, KernelLine rows) : report_(&report), rows_(std::move(rows)) {}
+/// Makes a cell from the text of the row with the least `number` to that of the row with the most.
+template <class Number, class Text>
+auto range_cell(Number number, Text text) {
+  return [=](const KernelLine& line) -> std::string {
+    const auto [least, most] = std::ranges::minmax(line, {}, number);
+    std::string low = text(least);
+    const std::string high = line.size() > 1 ? text(most) : low;
+    return low == high ? std::move(low) : (low.empty() ? "0" : low) + "–" + high;
+  };
+}
 
-  [[nodiscard]] LineCells on_gpu(std::size_t gpu) const {
-    KernelLine rows = rows_;
-    std::erase_if(rows, [&](std::size_t row) { return report_->gpu_of[row] != gpu; });
-    return {*report_, std::move(rows)};
-  }
+template <class Number>
+auto figures_cell(Number number, const char* unknown = "?") {
+  return range_cell(number, [=](auto& row) { return figure_text(number(row), unknown); });
+}
 
-  /// From the text of the row with the least `number` to that of the row with the most.
-  template <class Number, class Text>
-  [[nodiscard]] std::string range(Number number, Text text) const {
-    const auto [least, most] =
-        std::ranges::minmax(rows_, {}, [&](std::size_t row) { return ask(number, row); });
-    const std::string low = ask(text, least);
-    const std::string high = ask(text, most);
-    return low == high ? low : (low.empty() ? "0" : low) + "–" + high;
-  }
-
-  template <class Member>
-  [[nodiscard]] std::string figures(Member member) const {
-    return range([=](const Kernel& kernel, const Plan&) { return kernel.*member; },
-                 [=](const Kernel& kernel, const Plan&) { return figure_text(kernel.*member); });
-  }
-
-  /// The distinct texts that are not empty, as far as `most` of them.
-  template <class Text>
-  [[nodiscard]] std::string texts(Text text, std::size_t most) const {
+/// Makes a cell of the distinct texts that are not empty, as far as `most` of them.
+template <class Text>
+auto texts_cell(Text text, std::size_t most, Style style = Style::plain) {
+  return [=](const KernelLine& line) {
     std::vector<std::string> found;
-    for (const std::size_t row : rows_) {
-      if (std::string one = ask(text, row); !one.empty() && std::ranges::count(found, one) == 0) {
+    for (const ReportRow& row : line) {
+      if (std::string one = text(row); !one.empty() && std::ranges::count(found, one) == 0) {
         found.push_back(found.size() < most ? std::move(one) : std::string(name_gap));
       }
       if (found.size() > most) {
         break;
       }
     }
-    return join(found, "; ");
-  }
-
-  /// Its stored name, or its template's.
-  [[nodiscard]] std::string name() const {
-    const std::string& first = report_->kernels[rows_.front()].name;
-    const bool alike = std::ranges::all_of(
-        rows_, [&](std::size_t row) { return report_->kernels[row].name == first; });
-    const KernelName parsed = parse_stored(alike ? "" : first);
-    return parsed.arguments().empty() ? first : kernel_labels(parsed).group;
-  }
-
-  [[nodiscard]] Count instances() const { return instances_in(*report_, rows_); }
-
-  [[nodiscard]] std::string block_sizes() const {
-    const bool guessed = count([](const Plan& plan) { return has_guessed_size(plan); }) > 0;
-    return range([](const Kernel&, const Plan& plan) { return plan.block_size; },
-                 [](const Kernel&, const Plan& plan) {
-                   return plan.block_size ? std::to_string(*plan.block_size) : "?";
-                 }) +
-           (guessed ? "?" : "");
-  }
-
-  [[nodiscard]] Cell occupancy() const {
-    if (rows_.empty()) {
-      return {std::string(absent_cell), Style::faint};
-    }
-    if (const Count failing = count([](const Plan& plan) { return !plan.problems.empty(); });
-        failing > 0) {
-      return {failing == std::ssize(rows_) ? "fails"
-                                           : fmt::format("{} of {} fail", failing, rows_.size()),
-              Style::bad};
-    }
-    const auto [least, most] = std::ranges::minmax(rows_, {}, [&](std::size_t row) {
-      return plan(row).occupancy ? plan(row).occupancy->fraction() : -1;
-    });
-    Certainty certainty = Certainty::known;
-    for (const std::size_t row : rows_) {
-      certainty = std::max(certainty, certainty_of(plan(row)));
-    }
-    std::string low = occupancy_cell(plan(least)).text;
-    if (const std::string high = occupancy_cell(plan(most)).text; high != low) {
-      std::erase(low, '%');
-      low += "–" + high;
-    }
-    return {mark_of(certainty) + low, marked_occupancy_cell(plan(least)).style};
-  }
-
-  /// The same for one of several GPUs, with what else differs between them.
-  [[nodiscard]] Cell occupancy_on_gpu(Resident shown) const {
-    Cell cell = occupancy();
-    if (shown != Resident::none && !rows_.empty() &&
-        count([](const Plan& plan) { return plan.launchable() != true; }) == 0) {
-      const auto number = [=](const Kernel& kernel, const Plan& plan) {
-        return plan.occupancy->warps_per_sm *
-               (shown == Resident::threads ? warp_size_of(kernel) : 1);
-      };
-      cell.text +=
-          " (" + range(number, [&](auto& k, auto& p) { return grouped(number(k, p)); }) + ")";
-    }
-    for (const CellMark& mark : cell_marks) {
-      const auto has_it = [&](std::size_t row) { return mark.applies(report_->kernels[row]); };
-      cell.text.insert(0, std::ranges::any_of(rows_, has_it) ? std::string(mark.sign) + " " : "");
-    }
-    return cell;
-  }
-
-  /// Of the row with the lowest occupancy.
-  [[nodiscard]] std::string limit() const {
-    const Plan& lowest = plan(std::ranges::min(rows_, {}, [&](std::size_t row) {
-      return plan(row).occupancy ? plan(row).occupancy->fraction() : 2;
-    }));
-    // With every warp slot taken, whatever else ties is no news.
-    const bool full = lowest.occupancy && lowest.occupancy->fraction() >= 1;
-    return full ? std::string(label_of(Resource::warps, lowest.vendor)) : limit_text(lowest);
-  }
-
-private:
-  [[nodiscard]] const Plan& plan(std::size_t row) const { return *report_->plans[row]; }
-
-  template <class Function>
-  [[nodiscard]] auto ask(Function function, std::size_t row) const {
-    return function(report_->kernels[row], plan(row));
-  }
-
-  template <class Test>
-  [[nodiscard]] Count count(Test test) const {
-    return std::ranges::count_if(rows_, [&](std::size_t row) { return test(plan(row)); });
-  }
-
-  const Report* report_;
-  KernelLine rows_;
-};
-
-/// Adds columns to a table, and leaves out those that say nothing.
-class ColumnAdder {
-public:
-  ColumnAdder(const Report& report, const KernelLines& lines)
-      : by_gpu_(report.options.gpus.size() > 1) {
-    table.rows.resize(lines.size());
-    for (const KernelLine& line : lines) {
-      lines_.emplace_back(report, line);
-    }
-  }
-
-  /// The column is left out if every cell is `dull`.
-  template <class Make>
-  void add(std::string_view title, Content content, Make make, Spare spare = Spare::never,
-           std::string_view dull = "") {
-    const bool needed = !by_gpu_ && spare > Spare::num_warps && spare < Spare::blocks;
-    table.columns.push_back({std::string(title), content, needed ? 0 : static_cast<int>(spare)});
-    bool says_something = false;
-    for (std::size_t at = 0; at < lines_.size(); ++at) {
-      const Cell& cell = table.rows[at].emplace_back(std::invoke(make, lines_[at]));
-      says_something = says_something || (!cell.text.empty() && cell.text != dull);
-    }
-    if (!says_something) {
-      std::ranges::for_each(table.rows, [](auto& row) { row.back().text.clear(); });
-    }
-  }
-
-  /// A column of ranges.
-  template <class Number, class Text>
-  void add_range(std::string_view title, Number number, Text text, Spare spare = Spare::never,
-                 std::string_view dull = "") {
-    const auto range = [&](const LineCells& line) { return line.range(number, text); };
-    add(title, Content::number, range, spare, dull);
-  }
-
-  Table table;
-
-private:
-  bool by_gpu_;
-  std::vector<LineCells> lines_;
-};
-
-void add_resource_columns(ColumnAdder& columns, const Vocabulary& words) {
-  using K = const Kernel&;
-  using P = const Plan&;
-  using L = const LineCells&;
-  columns.add_range(
-      words.titles.registers, [](K k, P) { return k.registers; },
-      [](K k, P p) {
-        return figure_text(k.registers) +
-               (p.padded_registers ? fmt::format(" ({})", p.occupancy->allocated_registers) : "");
-      });
-  columns.add(
-      "SGPRs", Content::number, [](L line) { return line.figures(&Kernel::sgprs); }, Spare::sgprs,
-      "?");
-  columns.add(
-      words.titles.shared, Content::number,
-      [](L line) { return line.figures(&Kernel::static_shared_bytes); }, Spare::shared);
-  columns.add_range(
-      "dynamic", [](K, P p) { return p.dynamic_shared_bytes; },
-      [](K, P p) { return p.dynamic_shared_bytes > 0 ? grouped(p.dynamic_shared_bytes) : ""; },
-      Spare::dynamic);
-  columns.add_range(
-      words.stack, [](K k, P) { return std::pair(k.dynamic_stack, k.stack_bytes); },
-      [](K k, P) { return k.dynamic_stack ? "dynamic" : figure_text(k.stack_bytes); }, Spare::stack,
-      "0");
-  columns.add_range(
-      "spills", [](K k, P) { return least_spilled(k); }, [](K k, P) { return spill_text(k); });
+    return Cell(join(found, "; "), style);
+  };
 }
 
-/// The settings that tell a cache's entries apart.
-void add_triton_columns(ColumnAdder& columns) {
-  for (const auto& [title, setting] : {std::pair{"num_warps", &KernelMetadata::num_warps},
-                                       std::pair{"num_stages", &KernelMetadata::num_stages}}) {
-    const auto value = [member = setting](const Kernel& kernel, const Plan&) {
-      return kernel.metadata.*member;
+/// Its stored name, or its template's.
+std::string name_cell(const KernelLine& line) {
+  const std::string& first = line.front().kernel->name;
+  if (std::ranges::all_of(line, [&](auto& row) { return row.kernel->name == first; })) {
+    return first;
+  }
+  const KernelName parsed = parse_stored(first);
+  return parsed.arguments().empty() ? first : kernel_labels(parsed).group;
+}
+
+std::string block_sizes_cell(const KernelLine& line) {
+  const auto size = [](auto& row) { return row.plan->block_size; };
+  const auto text = [&](auto& row) { return size(row) ? std::to_string(*size(row)) : "?"; };
+  const bool guessed =
+      std::ranges::any_of(line, [](auto& row) { return has_guessed_size(*row.plan); });
+  return range_cell(size, text)(line) + (guessed ? "?" : "");
+}
+
+double fraction_or(double unknown, const ReportRow& row) {
+  return row.plan->occupancy ? row.plan->occupancy->fraction() : unknown;
+}
+
+Cell occupancies_cell(const KernelLine& line) {
+  Count failing = 0;
+  Certainty certainty = Certainty::known;
+  for (const ReportRow& row : line) {
+    failing += row.plan->problems.empty() ? 0 : 1;
+    certainty = std::max(certainty, certainty_of(*row.plan));
+  }
+  if (failing > 0) {
+    const bool all_fail = failing == std::ssize(line);
+    return {all_fail ? "fails" : fmt::format("{} of {} fail", failing, line.size()), Style::bad};
+  }
+  const auto [least, most] =
+      std::ranges::minmax(line, {}, [](auto& row) { return fraction_or(-1, row); });
+  Cell cell = occupancy_cell(*least.plan);
+  if (const std::string high = line.size() > 1 ? occupancy_cell(*most.plan).text : cell.text;
+      high != cell.text) {
+    std::erase(cell.text, '%');
+    cell.text += "–" + high;
+  }
+  return marked(std::move(cell), certainty);
+}
+
+/// The same for one of several GPUs, with what else differs between them.
+Cell gpu_cell(KernelLine line, std::size_t gpu, Resident shown) {
+  std::erase_if(line, [&](auto& row) { return row.gpu != gpu; });
+  if (line.empty()) {
+    return {std::string(absent_cell), Style::faint};
+  }
+  Cell cell = occupancies_cell(line);
+  if (shown != Resident::none &&
+      std::ranges::all_of(line, [](auto& row) { return row.plan->launchable() == true; })) {
+    const auto resident = [=](auto& row) {
+      return std::optional(row.plan->occupancy->warps_per_sm *
+                           (shown == Resident::threads ? warp_size_of(row) : 1));
     };
-    // The block size says as much as `num_warps`.
-    columns.add_range(
-        title, value, [=](const Kernel& k, const Plan& p) { return figure_text(value(k, p), ""); },
-        setting == &KernelMetadata::num_warps ? Spare::num_warps : Spare::never);
+    cell.text += " (" + figures_cell(resident)(line) + ")";
   }
+  for (const CellMark& mark : cell_marks) {
+    if (std::ranges::any_of(line, [&](auto& row) { return mark.applies(*row.kernel); })) {
+      cell.text.insert(0, std::string(mark.sign) + " ");
+    }
+  }
+  return cell;
 }
 
-std::string size_source_text(const Kernel& /*kernel*/, const Plan& plan) {
-  const bool bound = plan.block_size_source == BlockSizeSource::launch_bound;
-  return plan.block_size ? replace_all(bound ? "bound" : name_of(plan.block_size_source), "_", " ")
-                         : "";
+/// Of the row with the lowest occupancy.
+std::string limit_cell(const KernelLine& line) {
+  const ReportRow lowest =
+      std::ranges::min(line, {}, [](auto& row) { return fraction_or(2, row); });
+  // With every warp slot taken, whatever else ties is no news.
+  return fraction_or(0, lowest) >= 1 ? std::string(label_of(Resource::warps, lowest.plan->vendor))
+                                     : limit_text(*lowest.plan);
+}
+
+std::string registers_text(const ReportRow& row) {
+  const Plan& plan = *row.plan;
+  return figure_text(row.kernel->registers) +
+         (plan.padded_registers ? fmt::format(" ({})", plan.occupancy->allocated_registers) : "");
+}
+
+std::string size_source_text(const ReportRow& row) {
+  const BlockSizeSource source = row.plan->block_size_source;
+  const std::string_view name = source == BlockSizeSource::launch_bound ? "bound" : name_of(source);
+  return row.plan->block_size ? replace_all(name, "_", " ") : "";
+}
+
+std::string bandwidth_text(const ReportRow& row) {
+  const std::optional<double> estimate = row.plan->estimated_bandwidth_gbps;
+  return estimate ? fmt::format("{:.0f}", *estimate) : "";
 }
 
 /// A file that is named after its kernel, as in a Triton cache, is known by its folder.
-std::string file_text(const Kernel& kernel, const Plan& /*plan*/) {
-  const std::string_view path = kernel.file;
+std::string file_text(const ReportRow& row) {
+  const std::string_view path = row.kernel->file;
   const std::size_t start = path.find_last_of("/!") + 1;
-  if (start > 1 && path.substr(start).starts_with(kernel.name + ".")) {
+  if (start > 1 && path.substr(start).starts_with(row.kernel->name + ".")) {
     const std::size_t folder = path.find_last_of("/!", start - 2) + 1;
     return short_path(path.substr(folder, start - folder), table_file_width / 2);
   }
   return short_path(path.substr(start), table_file_width);
 }
 
-void add_occupancy_columns(ColumnAdder& columns, const Vocabulary& words) {
-  using K = const Kernel&;
-  using P = const Plan&;
-  columns.add(
-      "from", Content::text,
-      [](const LineCells& line) { return Cell(line.texts(size_source_text, 2), Style::faint); },
-      Spare::from, name_of(BlockSizeSource::option));
-  columns.add_range(
-      words.fill("{block}s"), [](K, P p) { return p.occupancy ? p.occupancy->blocks_per_sm : -1; },
-      [](K, P p) { return p.occupancy ? grouped(p.occupancy->blocks_per_sm) : "?"; },
-      Spare::blocks);
-  columns.add("occupancy", Content::number, &LineCells::occupancy);
-  columns.add_range(
-      "rough GB/s", [](K, P p) { return p.estimated_bandwidth_gbps; },
-      [](K, P p) {
-        return p.estimated_bandwidth_gbps ? fmt::format("{:.0f}", *p.estimated_bandwidth_gbps) : "";
-      });
+void add_resource_columns(const Vocabulary& words, std::vector<KernelColumn>& columns) {
+  using R = const ReportRow&;
+  const auto add = [&](std::string_view title, auto cell, Spare spare = Spare::never,
+                       std::string_view dull = "") {
+    columns.push_back({std::string(title), Content::number, cell, spare, dull});
+  };
+  const auto stack = [](R r) { return std::pair(r.kernel->dynamic_stack, r.kernel->stack_bytes); };
+  const auto stack_text = [](R r) {
+    return r.kernel->dynamic_stack ? "dynamic" : figure_text(r.kernel->stack_bytes);
+  };
+  const auto dynamic = [](R r) {
+    const Count bytes = r.plan->dynamic_shared_bytes;
+    return bytes > 0 ? std::optional(bytes) : std::nullopt;
+  };
+  add("instances", [](auto& line) { return grouped(instances_in(line)); }, Spare::never, "1");
+  // These two tell a Triton cache's entries apart. The block size says as much as the first.
+  add("num_warps", figures_cell([](R r) { return r.kernel->metadata.num_warps; }, ""),
+      Spare::num_warps);
+  add("num_stages", figures_cell([](R r) { return r.kernel->metadata.num_stages; }, ""));
+  add(words.titles.registers, range_cell([](R r) { return r.kernel->registers; }, registers_text));
+  add("SGPRs", figures_cell([](R r) { return r.kernel->sgprs; }), Spare::sgprs, "?");
+  add(words.titles.shared, figures_cell([](R r) { return r.kernel->static_shared_bytes; }),
+      Spare::shared);
+  add("dynamic", figures_cell(dynamic, ""), Spare::dynamic);
+  add(words.stack, range_cell(stack, stack_text), Spare::stack, "0");
+  add("spills", range_cell([](R r) { return least_spilled(*r.kernel); },
+                           [](R r) { return spill_text(*r.kernel); }));
+  add(words.titles.block_size, block_sizes_cell, Spare::block_size);
 }
 
-/// Whether two lines look like the same kernel, going by the columns so far.
-bool has_lookalikes(const Table& table) {
-  std::set<std::pair<std::string_view, std::string_view>> seen;
-  for (const std::vector<Cell>& row : table.rows) {
-    seen.emplace(row.front().text, row.back().text);
+void add_occupancy_columns(const Vocabulary& words, std::vector<KernelColumn>& columns) {
+  const auto blocks = [](auto& row) {
+    return row.plan->occupancy ? std::optional(row.plan->occupancy->blocks_per_sm) : std::nullopt;
+  };
+  const auto bandwidth = [](auto& row) { return row.plan->estimated_bandwidth_gbps; };
+  columns.push_back({"from", Content::text, texts_cell(size_source_text, 2, Style::faint),
+                     Spare::from, name_of(BlockSizeSource::option)});
+  columns.push_back({words.fill("{block}s"), Content::number, figures_cell(blocks), Spare::blocks});
+  columns.push_back({"occupancy", Content::number, occupancies_cell});
+  columns.push_back({"rough GB/s", Content::number, range_cell(bandwidth, bandwidth_text)});
+}
+
+/// A column for each GPU. Returns the legend of their cells.
+std::string add_gpu_columns(std::span<const Gpu> gpus, const KernelLines& lines,
+                            const Vocabulary& words, std::vector<KernelColumn>& columns) {
+  std::set<int> slots;
+  std::set<int> widths;
+  std::vector<std::string> legend;
+  for (const ReportRow& row : std::views::join(lines)) {
+    if (row.plan->occupancy) {
+      slots.insert(row.plan->occupancy->max_warps_per_sm);
+      widths.insert(warp_size_of(row));
+    }
+    for (const CellMark& mark : cell_marks) {
+      if (mark.applies(*row.kernel)) {
+        add_once(legend, mark.legend);
+      }
+    }
   }
-  return seen.size() < table.rows.size();
+  Resident shown = slots.size() > 1 ? Resident::warps : Resident::none;
+  shown = widths.size() > 1 ? Resident::threads : shown;
+  if (shown != Resident::none) {
+    legend.push_back(fmt::format(
+        "In brackets are the resident {}s on each {}, since 100% is not the same on each GPU.",
+        shown == Resident::threads ? "thread" : words.warp, words.sm));
+  }
+  for (std::size_t gpu = 0; gpu < gpus.size(); ++gpu) {
+    columns.push_back(
+        {.title = gpus[gpu].name + (gpus[gpu].kind == GpuKind::generic ? " (generic)" : ""),
+         .kind = Content::number,
+         .cell = [=](auto& line) { return gpu_cell(line, gpu, shown); },
+         .spreads = true});
+  }
+  return join(legend, " ");
+}
+
+/// Whether two lines have the same cells in all of `columns`.
+bool has_lookalikes(std::span<const KernelColumn> columns, const KernelLines& lines) {
+  std::unordered_set<std::string> seen;
+  return std::ranges::any_of(lines, [&](const KernelLine& line) {
+    std::string cells;
+    std::ranges::for_each(columns, [&](auto& column) { cells += column.cell(line).text + '\n'; });
+    return !seen.insert(cells).second;
+  });
+}
+
+Table table_of(std::span<const KernelColumn> columns, const KernelLines& lines,
+               const ReportOptions& options) {
+  Table table;
+  table.rows.resize(lines.size());
+  in_batches(lines.size(), options.scan.jobs, [&](std::size_t at) {
+    table.rows[at].reserve(columns.size());
+    for (const KernelColumn& column : columns) {
+      table.rows[at].push_back(column.cell(lines[at]));
+    }
+  });
+  for (const auto& [title, kind, cell, spare, dull, spreads] : columns) {
+    const std::size_t at = table.columns.size();
+    const bool needed =
+        options.gpus.size() <= 1 && spare > Spare::num_warps && spare < Spare::blocks;
+    table.columns.push_back({title, kind, needed ? 0 : static_cast<int>(spare), spreads});
+    const auto is_dull = [at, text = dull](auto& row) {
+      return row[at].text.empty() || row[at].text == text;
+    };
+    if (!dull.empty() && std::ranges::all_of(table.rows, is_dull)) {
+      std::ranges::for_each(table.rows, [&](auto& row) { row[at].text.clear(); });
+    }
+  }
+  return table;
 }
 
 /// Moves a note that every line has out of the last column.
@@ -331,46 +327,12 @@ std::string take_common_note(Table& table) {
   return "All of these: " + common + ".";
 }
 
-/// A column for each GPU. Returns the legend of their cells.
-std::string add_gpu_columns(ColumnAdder& columns, const Report& report, const KernelLines& lines,
-                            const Vocabulary& words) {
-  std::set<int> slots;
-  std::set<int> widths;
-  std::vector<std::string> legend;
-  for (const std::size_t row : std::views::join(lines)) {
-    if (const std::optional<Occupancy>& occupancy = report.plans[row]->occupancy) {
-      slots.insert(occupancy->max_warps_per_sm);
-      widths.insert(warp_size_of(report.kernels[row]));
-    }
-    for (const CellMark& mark : cell_marks) {
-      if (mark.applies(report.kernels[row])) {
-        add_once(legend, mark.legend);
-      }
-    }
-  }
-  Resident shown = slots.size() > 1 ? Resident::warps : Resident::none;
-  shown = widths.size() > 1 ? Resident::threads : shown;
-  if (shown != Resident::none) {
-    legend.push_back(fmt::format(
-        "In brackets are the resident {}s on each {}, since 100% is not the same on each GPU.",
-        shown == Resident::threads ? "thread" : words.warp, words.sm));
-  }
-  const std::vector<Gpu>& gpus = report.options.gpus;
-  for (std::size_t index = 0; index < gpus.size(); ++index) {
-    columns.add(gpus[index].name + (gpus[index].kind == GpuKind::generic ? " (generic)" : ""),
-                Content::number,
-                [=](const LineCells& line) { return line.on_gpu(index).occupancy_on_gpu(shown); });
-    columns.table.columns.back().spreads = true;
-  }
-  return join(legend, " ");
-}
-
 void add_legends(const Table& table, std::span<const Plan* const> plans, bool by_gpu,
                  std::vector<std::string>& notes) {
   const auto lacks_code = [](auto& row) {
     return std::ranges::count(row, absent_cell, &Cell::text);
   };
-  if (std::ranges::any_of(table.rows, lacks_code)) {
+  if (by_gpu && std::ranges::any_of(table.rows, lacks_code)) {
     notes.push_back(std::string(absent_cell) +
                     " means no machine code for that GPU; `warpfit fits` says whether it runs.");
   }
@@ -390,8 +352,7 @@ void add_legends(const Table& table, std::span<const Plan* const> plans, bool by
 
 Table kernel_table(const Report& report, const KernelLines& lines,
                    std::vector<std::string>& notes) {
-  using L = const LineCells&;
-  const std::vector<const Plan*> plans = plans_of(report, lines);
+  const std::vector<const Plan*> plans = plans_of(lines);
   const Vocabulary& words = words_for(only_vendor(plans, &Plan::vendor));
   const auto varies = [&](std::string Kernel::* member) {
     return std::ranges::any_of(report.kernels, [&](const Kernel& kernel) {
@@ -399,39 +360,32 @@ Table kernel_table(const Report& report, const KernelLines& lines,
     });
   };
   const bool by_gpu = report.options.gpus.size() > 1;
-  ColumnAdder columns(report, lines);
-  Table& table = columns.table;
-  columns.add("kernel", Content::name, &LineCells::name);
+  std::vector<KernelColumn> columns{{"kernel", Content::name, name_cell}};
   if (!by_gpu && varies(&Kernel::arch)) {
-    columns.add("arch", Content::text, [](L line) {
-      return line.texts([](const Kernel& k, const Plan&) { return k.arch.empty() ? "?" : k.arch; },
-                        2);
-    });
+    const auto arch = [](auto& row) { return row.kernel->arch.empty() ? "?" : row.kernel->arch; };
+    columns.push_back({"arch", Content::text, texts_cell(arch, 2)});
   }
-  const Spare spare_file = has_lookalikes(table) ? Spare::never : Spare::file;
-  columns.add(
-      "instances", Content::number, [](L line) { return grouped(line.instances()); }, Spare::never,
-      "1");
-  add_triton_columns(columns);
-  add_resource_columns(columns, words);
-  columns.add(words.titles.block_size, Content::number, &LineCells::block_sizes, Spare::block_size);
+  const bool has_files = varies(&Kernel::file);
+  const Spare spare_file = has_files && has_lookalikes(columns, lines) ? Spare::never : Spare::file;
+  add_resource_columns(words, columns);
   if (by_gpu) {
-    table.name_room = 30;
-    notes.push_back(add_gpu_columns(columns, report, lines, words));
+    notes.push_back(add_gpu_columns(report.options.gpus, lines, words, columns));
   } else {
-    add_occupancy_columns(columns, words);
+    add_occupancy_columns(words, columns);
   }
-  if (varies(&Kernel::file)) {
-    columns.add("file", Content::code, [](L line) { return line.texts(file_text, 1); }, spare_file);
+  if (has_files) {
+    columns.push_back({"file", Content::code, texts_cell(file_text, 1), spare_file});
   }
-  columns.add(by_gpu ? "lowest limited by" : "limited by", Content::text, &LineCells::limit,
-              Spare::limit);
-  columns.add("note", Content::text, [=](L line) {
-    return line.texts([=](auto& k, auto& p) { return marks_of(k, p, !by_gpu); }, 3);
-  });
+  const auto marks = [=](auto& row) { return marks_of(*row.kernel, *row.plan, !by_gpu); };
+  columns.push_back(
+      {by_gpu ? "lowest limited by" : "limited by", Content::text, limit_cell, Spare::limit});
+  columns.push_back({"note", Content::text, texts_cell(marks, 3)});
+
+  Table table = table_of(columns, lines, report.options);
+  table.name_room = by_gpu ? 30 : table.name_room;
   notes.push_back(take_common_note(table));
   add_legends(table, plans, by_gpu, notes);
-  return std::move(table);
+  return table;
 }
 
 KernelLines kernel_lines(const Report& report, bool group) {
@@ -456,28 +410,27 @@ KernelLines kernel_lines(const Report& report, bool group) {
     const std::size_t line =
         group || by_gpu ? line_of.try_emplace(key, lines.size()).first->second : lines.size();
     lines.resize(std::max(lines.size(), line + 1));
-    lines[line].push_back(row);
+    lines[line].push_back(
+        {&kernel, report.plans[row].get(), report.gpu_of.empty() ? 0 : report.gpu_of[row]});
   }
   return lines;
 }
 
-Count instances_in(const Report& report, const KernelLine& line) {
-  std::map<std::uint32_t, Count> counts;
+Count instances_in(const KernelLine& line) {
+  std::map<std::size_t, Count> counts;
   Count most = 0;
-  for (const std::size_t row : line) {
-    most = std::max(most, ++counts[report.gpu_of.empty() ? 0 : report.gpu_of[row]]);
+  for (const ReportRow& row : line) {
+    most = std::max(most, ++counts[row.gpu]);
   }
   return most;
 }
 
-std::vector<const Plan*> plans_of(const Report& report, const KernelLines& lines) {
+std::vector<const Plan*> plans_of(const KernelLines& lines) {
   std::unordered_set<const Plan*> seen;
   std::vector<const Plan*> plans;
-  for (const KernelLine& line : lines) {
-    for (const std::size_t row : line) {
-      if (seen.insert(report.plans[row].get()).second) {
-        plans.push_back(report.plans[row].get());
-      }
+  for (const ReportRow& row : std::views::join(lines)) {
+    if (seen.insert(row.plan).second) {
+      plans.push_back(row.plan);
     }
   }
   return plans;

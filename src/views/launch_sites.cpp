@@ -1,5 +1,4 @@
 // Where the host code launches a kernel, and why that may not be all.
-#include "names/labels.hpp"
 #include "views/view.hpp"
 
 namespace warpfit::detail {
@@ -59,9 +58,7 @@ void write_launch_sites(const Kernel& kernel, const Explanation& explanation, Pa
                           site.line ? short_place({site.file, site.line}) : "",
                           join(remarks, ", ")});
   }
-  if (!sites.empty()) {
-    page.table(std::move(table), 2);
-  }
+  page.table(std::move(table), 2);
   if (sites.size() > most_sites) {
     page.paragraph(
         fmt::format("And {} more; --format json lists them all.", sites.size() - most_sites),

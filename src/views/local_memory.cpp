@@ -9,48 +9,6 @@ namespace {
 constexpr std::size_t most_lines = 10;
 constexpr std::size_t most_inlined_lines = 3;
 
-/// The sites that share a line, added up.
-struct LineTotal {
-  const LocalMemorySite* first = nullptr;
-  const SourceLine* place = nullptr;
-  Count stores = 0;
-  Count loads = 0;
-  std::vector<const LocalMemorySite*> sites;
-};
-
-/// In loops first, then the largest. `place_of` gives null for a site to leave out.
-std::vector<LineTotal>
-totals_by_line(const std::vector<const LocalMemorySite*>& sites,
-               const std::function<const SourceLine*(const LocalMemorySite&)>& place_of) {
-  std::map<std::tuple<LocalMemoryKind, bool, std::string_view, std::optional<int>>, std::size_t> at;
-  std::vector<LineTotal> totals;
-  for (const LocalMemorySite* site : sites) {
-    if (const SourceLine* place = place_of(*site)) {
-      const auto [entry, is_new] =
-          at.try_emplace({site->kind, site->in_loop, place->file, place->line}, totals.size());
-      LineTotal& total =
-          is_new ? totals.emplace_back(LineTotal{site, place}) : totals[entry->second];
-      total.stores += site->store_bytes;
-      total.loads += site->load_bytes;
-      total.sites.push_back(site);
-    }
-  }
-  std::ranges::stable_sort(totals, std::greater<>(), [](const LineTotal& total) {
-    return std::pair(total.first->in_loop, total.stores + total.loads);
-  });
-  return totals;
-}
-
-std::vector<LineTotal> own_lines(const Explanation& explanation) {
-  std::vector<const LocalMemorySite*> sites;
-  if (explanation.local_memory) {
-    for (const LocalMemorySite& site : *explanation.local_memory) {
-      sites.push_back(&site);
-    }
-  }
-  return totals_by_line(sites, [](const LocalMemorySite& site) { return &site; });
-}
-
 /// The innermost line that the user can change: those of a toolkit's headers come second.
 const SourceLine* inlined_line(const LocalMemorySite& site) {
   const SourceLine* own = nullptr;
@@ -58,6 +16,32 @@ const SourceLine* inlined_line(const LocalMemorySite& site) {
     own = os::is_absolute(line.file) ? own : &line;
   }
   return own != nullptr || site.inlined_from.empty() ? own : &site.inlined_from.back();
+}
+
+/// The sites that share a line, added up.
+struct LineTotal : LocalMemorySite {
+  std::vector<LocalMemorySite> inlined; ///< Those from inlined calls, each at its `inlined_line`.
+};
+
+/// In loops first, then the largest.
+std::vector<LineTotal> totals_by_line(std::span<const LocalMemorySite> sites) {
+  std::map<std::tuple<LocalMemoryKind, bool, std::string_view, std::optional<int>>, std::size_t> at;
+  std::vector<LineTotal> totals;
+  for (const LocalMemorySite& site : sites) {
+    const auto [entry, is_new] =
+        at.try_emplace({site.kind, site.in_loop, site.file, site.line}, totals.size());
+    LineTotal& total = is_new ? totals.emplace_back(LineTotal{site}) : totals[entry->second];
+    total.store_bytes += is_new ? 0 : site.store_bytes;
+    total.load_bytes += is_new ? 0 : site.load_bytes;
+    if (const SourceLine* line = inlined_line(site)) {
+      total.inlined.push_back(
+          {*line, site.kind, {}, site.store_bytes, site.load_bytes, site.in_loop});
+    }
+  }
+  std::ranges::stable_sort(totals, std::greater<>(), [](const LineTotal& total) {
+    return std::pair(total.in_loop, total.store_bytes + total.load_bytes);
+  });
+  return totals;
 }
 
 /// The totals, or why they are unknown. Empty for a kernel that has no local memory to explain.
@@ -93,26 +77,26 @@ Table local_memory_table(const Kernel& kernel, std::vector<LineTotal> lines) {
                {"where"},
                {"", Content::source}}};
   const bool only_spills = std::ranges::all_of(
-      lines, [](const LineTotal& line) { return line.first->kind == LocalMemoryKind::spill; });
+      lines, [](const LineTotal& line) { return line.kind == LocalMemoryKind::spill; });
   lines.resize(std::min(lines.size(), most_lines));
   for (const LineTotal& line : lines) {
     const std::string_view kind =
-        pick(line.first->kind, {only_spills ? "" : "spill",
-                                kernel.spill_bytes ? "other" : "spill or other", "shared spill"});
-    table.rows.push_back({grouped(line.stores),
-                          grouped(line.loads),
+        pick(line.kind, {only_spills ? "" : "spill",
+                         kernel.spill_bytes ? "other" : "spill or other", "shared spill"});
+    table.rows.push_back({grouped(line.store_bytes),
+                          grouped(line.load_bytes),
                           std::string(kind),
-                          {short_place(*line.place) + (line.first->in_loop ? ", in a loop" : ""),
-                           line.first->in_loop ? Style::strong : Style::plain},
-                          line.place->text});
-    std::vector<LineTotal> inner = totals_by_line(line.sites, inlined_line);
+                          {short_place(line) + (line.in_loop ? ", in a loop" : ""),
+                           line.in_loop ? Style::strong : Style::plain},
+                          line.text});
+    std::vector<LineTotal> inner = totals_by_line(line.inlined);
     inner.resize(std::min(inner.size(), most_inlined_lines));
     for (const LineTotal& part : inner) {
-      table.rows.push_back({{fmt::format("({})", grouped(part.stores)), Style::faint},
-                            {fmt::format("({})", grouped(part.loads)), Style::faint},
+      table.rows.push_back({{fmt::format("({})", grouped(part.store_bytes)), Style::faint},
+                            {fmt::format("({})", grouped(part.load_bytes)), Style::faint},
                             "",
-                            {"└ " + short_place(*part.place), Style::faint},
-                            {part.place->text, Style::faint}});
+                            {"└ " + short_place(part), Style::faint},
+                            {part.text, Style::faint}});
     }
   }
   return table;
@@ -141,7 +125,8 @@ void write_local_memory(const Kernel& kernel, const Explanation& explanation, Pa
     return;
   }
   page.paragraph(summary);
-  if (const std::vector<LineTotal> lines = own_lines(explanation); !lines.empty()) {
+  if (explanation.local_memory && !explanation.local_memory->empty()) {
+    const std::vector<LineTotal> lines = totals_by_line(*explanation.local_memory);
     const Count hidden = std::ssize(lines) - static_cast<Count>(most_lines);
     page.table(local_memory_table(kernel, lines), 2);
     page.paragraph("Bytes count instructions, however often they run." +

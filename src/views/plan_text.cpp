@@ -91,13 +91,10 @@ std::string block_size_text(const Plan& plan) {
                          : "?";
 }
 
-Cell marked_occupancy_cell(const Plan& plan) {
-  Cell cell = occupancy_cell(plan);
-  if (const Certainty certainty = certainty_of(plan); certainty != Certainty::known) {
-    // A high ceiling is no good news yet.
-    cell = {mark_of(certainty) + cell.text, cell.style == Style::good ? Style::plain : cell.style};
-  }
-  return cell;
+Cell marked(Cell cell, Certainty certainty) {
+  // A high ceiling is no good news yet.
+  const bool is_hopeful = certainty != Certainty::known && cell.style == Style::good;
+  return {mark_of(certainty) + cell.text, is_hopeful ? Style::plain : cell.style};
 }
 
 std::string guess_legend(std::span<const Plan* const> plans, std::string_view how) {
@@ -133,12 +130,9 @@ Cell occupancy_cell(const Plan& plan) {
 }
 
 std::string limit_text(const Plan& plan) {
-  if (plan.problems.empty()) {
-    return join(labels_of(plan.limiters, plan.vendor), ", ");
-  }
-  std::string cause = "cannot launch: " + plan.problems.front().code;
-  std::ranges::replace(cause, '_', ' ');
-  return cause;
+  return plan.problems.empty()
+             ? join(labels_of(plan.limiters, plan.vendor), ", ")
+             : "cannot launch: " + replace_all(plan.problems.front().code, "_", " ");
 }
 
 std::string marks_of(const Kernel& kernel, const Plan& plan, bool with_origin) {

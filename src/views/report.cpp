@@ -17,9 +17,9 @@ std::vector<std::string> headline_facts(const Report& report, const KernelLines&
   for (const KernelLine& kernel : kernels) {
     bool fails = false;
     std::set<std::string_view> own;
-    for (const std::size_t row : kernel) {
-      fails = fails || !report.plans[row]->problems.empty();
-      for (const Caveat& caveat : report.plans[row]->caveats) {
+    for (const ReportRow& row : kernel) {
+      fails = fails || !row.plan->problems.empty();
+      for (const Caveat& caveat : row.plan->caveats) {
         own.insert(kind_of(caveat).mark);
       }
     }
@@ -86,23 +86,18 @@ struct Group {
   std::vector<double> fractions;
   Vendor vendor{};
   Certainty certainty = Certainty::known;
-  std::array<Count, resource_count> limited_by{};
+  std::map<Resource, Count> limited_by;
 };
 
 /// The commonest limiters, with the share of kernels that each limits.
 std::string limiter_shares(const Group& group, std::size_t most) {
-  std::vector<std::pair<std::string_view, Count>> ranked;
-  ranked.reserve(all_resources.size());
-  for (const Resource resource : all_resources) {
-    ranked.emplace_back(label_of(resource, group.vendor),
-                        group.limited_by.at(static_cast<std::size_t>(resource)));
-  }
+  std::vector<std::pair<Resource, Count>> ranked(group.limited_by.begin(), group.limited_by.end());
   std::ranges::stable_sort(ranked, std::greater{}, [](const auto& entry) { return entry.second; });
   std::vector<std::string> parts;
-  for (const auto& [label, count] : ranked) {
+  for (const auto& [resource, count] : ranked) {
     const Count share = ((count * 100) + (group.kernels / 2)) / group.kernels;
     if (parts.size() < most && share > 0) {
-      parts.push_back(fmt::format("{} {}%", label, share));
+      parts.push_back(fmt::format("{} {}%", label_of(resource, group.vendor), share));
     }
   }
   return join(parts, ", ");
@@ -119,7 +114,7 @@ void write_report_page(const Report& asked, Page& page) {
   page.paragraph(opening_line(report), Style::strong);
   KernelLines lines = kernel_lines(report, report.options.group);
   const std::size_t all = lines.size();
-  const std::vector<const Plan*> every_plan = plans_of(report, lines);
+  const std::vector<const Plan*> every_plan = plans_of(lines);
   const bool abridged = all > long_table && !report.options.top && page.is_terminal();
   lines.resize(
       std::min(all, abridged ? lowest_rows
@@ -143,7 +138,7 @@ void write_report_page(const Report& asked, Page& page) {
   if (abridged) {
     page.paragraph(how_to_see_more(report, all));
   }
-  const std::vector<const Plan*> plans = summarised ? every_plan : plans_of(report, lines);
+  const std::vector<const Plan*> plans = summarised ? every_plan : plans_of(lines);
   notes.push_back(host_code_note(report, plans));
   notes.push_back(guess_legend(plans, how_to_give_size));
   notes.push_back(assumptions_note(plans, how_to_give_shared));
@@ -164,7 +159,7 @@ std::string opening_line(const Report& report) {
   const KernelLines kernels = kernel_lines(report, false);
   Count shown = 0;
   for (const KernelLine& line : kernels) {
-    shown += instances_in(report, line);
+    shown += instances_in(line);
   }
   const bool folded = report.options.gpus.size() > 1;
   const Count matched = folded ? shown : std::max(static_cast<Count>(report.matched), shown);
@@ -193,7 +188,7 @@ Table summary_table(const Report& report, std::size_t most_limiters) {
     if (plan.occupancy && plan.problems.empty()) {
       group.fractions.push_back(plan.occupancy->fraction());
       for (const Resource resource : plan.limiters) {
-        ++group.limited_by.at(static_cast<std::size_t>(resource));
+        ++group.limited_by[resource];
       }
     }
   }

@@ -6,18 +6,24 @@
 
 namespace warpfit::detail {
 
-/// Indices of a report's rows, the worst first. Never empty.
-using KernelLine = std::vector<std::size_t>;
+struct ReportRow {
+  const Kernel* kernel;
+  const Plan* plan;
+  std::size_t gpu; ///< An index into the options' GPUs; 0 if there are none.
+};
+
+/// The worst first. Never empty.
+using KernelLine = std::vector<ReportRow>;
 using KernelLines = std::vector<KernelLine>;
 
 /// In the order for people. `group` folds each template's instances.
 KernelLines kernel_lines(const Report& report, bool group);
 
 /// The most of the line's rows that any one GPU has.
-Count instances_in(const Report& report, const KernelLine& line);
+Count instances_in(const KernelLine& line);
 
 /// The distinct plans behind `lines`.
-std::vector<const Plan*> plans_of(const Report& report, const KernelLines& lines);
+std::vector<const Plan*> plans_of(const KernelLines& lines);
 
 /// Every column that says something. Adds to `notes` what its cells call for. Requires a line.
 Table kernel_table(const Report& report, const KernelLines& lines, std::vector<std::string>& notes);

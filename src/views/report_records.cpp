@@ -11,25 +11,21 @@ namespace warpfit::detail {
 namespace {
 
 constexpr std::size_t rows_per_chunk = 64;
-
-/// `identity_fields` starts with these, which follow from the name alone.
-constexpr std::size_t name_field_count = 2;
+constexpr std::size_t spare_bytes = 64;
 
 /// Which rows share their resources and plan, in the form of `DistinctNames`.
 struct DistinctPlans {
   explicit DistinctPlans(const Report& report) {
     std::unordered_map<const Plan*, std::uint32_t> index_of(report.kernels.size() / 4);
-    of_kernel.reserve(report.kernels.size());
     for (std::uint32_t row = 0; row < report.kernels.size(); ++row) {
-      const auto next = static_cast<std::uint32_t>(first.size());
-      const auto [entry, added] = index_of.try_emplace(report.plans[row].get(), next);
+      const auto [entry, added] = index_of.try_emplace(report.plans[row].get());
       // A caller may have built the report, and shared a plan between unlike kernels.
-      const bool fresh = added || !(static_cast<const KernelResources&>(report.kernels[row]) ==
-                                    report.kernels[first[entry->second]]);
-      of_kernel.push_back(fresh ? next : entry->second);
-      if (fresh) {
+      if (added || static_cast<const KernelResources&>(report.kernels[row]) !=
+                       report.kernels[first[entry->second]]) {
+        entry->second = static_cast<std::uint32_t>(first.size());
         first.push_back(row);
       }
+      of_kernel.push_back(entry->second);
     }
   }
 
@@ -37,11 +33,15 @@ struct DistinctPlans {
   std::vector<std::uint32_t> of_kernel;
 };
 
-/// `format(row)` for the `first` row of each distinct value.
-template <class Distinct, class Format>
-std::vector<std::string> shared_texts(const Distinct& distinct, int jobs, Format format) {
-  std::vector<std::string> texts(distinct.first.size());
-  in_batches(texts.size(), jobs, [&](std::size_t at) { texts[at] = format(distinct.first[at]); });
+/// What `write` gives for the `first` row of each distinct value.
+template <class Form, class Write>
+std::vector<std::string> shared_texts(std::span<const std::uint32_t> first, int jobs, Write write) {
+  std::vector<std::string> texts(first.size());
+  in_batches(texts.size(), jobs, [&](std::size_t at) {
+    // Neighbours are about as long, so the text is written in place and seldom has to grow.
+    texts[at].reserve(at % batch_size > 0 ? texts[at - 1].size() + spare_bytes : 0);
+    append_as<Form>(texts[at], [&](Form& out) { write(first[at], out); });
+  });
   return texts;
 }
 
@@ -64,27 +64,24 @@ void stream_rows(const Report& report, const Punctuation& marks, const Writer& e
       plans.emplace(report);
     }
   });
-  const auto name_texts = shared_texts(*names, jobs, [&](std::size_t row) {
-    const std::string demangled = demangle(kernels[row].name);
-    return text_from<Form>([&](Form& out) {
-      out.members(identity_fields().first(name_field_count), NamedKernel{&kernels[row], demangled});
-    });
+  const auto name_texts = shared_texts<Form>(names->first, jobs, [&](std::size_t row, Form& out) {
+    out.members(identity_fields().first(name_field_count),
+                NamedKernel{&kernels[row], demangle(kernels[row].name)});
   });
-  const auto plan_texts = shared_texts(*plans, jobs, [&](std::size_t row) {
-    return text_from<Form>([&](Form& out) {
-      out.members(resource_fields(), kernels[row]);
-      out.members(plan_fields(), *report.plans[row]);
-    });
+  const auto plan_texts = shared_texts<Form>(plans->first, jobs, [&](std::size_t row, Form& out) {
+    out.members(resource_fields(), kernels[row]);
+    out.members(plan_fields(), *report.plans[row]);
   });
   const auto format_chunk = [&](std::size_t chunk, std::string& text) {
     const std::size_t first = chunk * rows_per_chunk;
     for (std::size_t row = first; row < std::min(kernels.size(), first + rows_per_chunk); ++row) {
-      Form out;
-      out.buffer().swap(text.append(row > first ? marks.between : "").append(marks.open));
-      out.raw(name_texts[names->of_kernel[row]]);
-      out.members(identity_fields().subspan(name_field_count), NamedKernel{&kernels[row], {}});
-      out.raw(plan_texts[plans->of_kernel[row]]);
-      out.buffer().append(marks.close).swap(text);
+      text.append(row > first ? marks.between : "").append(marks.open);
+      append_as<Form>(text, [&](Form& out) {
+        out.raw(name_texts[names->of_kernel[row]]);
+        out.members(identity_fields().subspan(name_field_count), NamedKernel{&kernels[row], {}});
+        out.raw(plan_texts[plans->of_kernel[row]]);
+      });
+      text += marks.close;
     }
   };
   stream_in_order(divide_up(kernels.size(), rows_per_chunk), jobs, format_chunk, emit);

@@ -54,7 +54,10 @@ std::string block_size_text(const Plan& plan);
 /// "37.5%", coloured by how low it is; "fails" or "?".
 Cell occupancy_cell(const Plan& plan);
 /// The same, with the mark of its certainty.
-Cell marked_occupancy_cell(const Plan& plan);
+Cell marked(Cell cell, Certainty certainty);
+inline Cell marked_occupancy_cell(const Plan& plan) {
+  return marked(occupancy_cell(plan), certainty_of(plan));
+}
 /// Explains those marks, as far as `plans` have them, and then says `how` to give the size.
 std::string guess_legend(std::span<const Plan* const> plans, std::string_view how = "");
 /// "3 blocks per SM, 24 of 64 warps, 37.5% occupancy", or "cannot launch (its error)". For a
@@ -94,13 +97,6 @@ Table common_sizes_table(const Explanation& explanation);
 /// Its advice, without what a caveat says already.
 std::vector<Advice> advice_to_show(const Explanation& explanation);
 
-/// A part of an explanation that points into the kernel's source. It may write nothing.
-struct SourceSection {
-  std::string_view title; ///< For the web page.
-  void (*write)(const Kernel&, const Explanation&, Page&);
-};
-std::span<const SourceSection> source_sections();
-
 /// "src/blend.cu:7", without most of a long path.
 std::string short_place(const SourceLine& place);
 
@@ -111,6 +107,15 @@ std::string host_code_note(const Report& report, std::span<const Plan* const> pl
 void write_register_peak(const Kernel& kernel, const Explanation& explanation, Page& page);
 void write_shared_variables(const Kernel& kernel, const Explanation& explanation, Page& page);
 void write_local_memory(const Kernel& kernel, const Explanation& explanation, Page& page);
+
+/// A part of an explanation that points into the kernel's source. It may write nothing.
+struct SourceSection {
+  std::string_view title; ///< For the web page.
+  void (*write)(const Kernel&, const Explanation&, Page&);
+};
+inline constexpr std::array source_sections{SourceSection{"Registers", write_register_peak},
+                                            SourceSection{"Shared memory", write_shared_variables},
+                                            SourceSection{"Local memory", write_local_memory}};
 
 /// Each cause, and its cure.
 void write_diagnosis(const Diagnosis& result, Page& page);

@@ -89,7 +89,7 @@ void answer_calc(const Question& request, JsonWriter& json) {
   const std::vector<Calculation> results = calc(request.gpus, request.kernel, request.launch);
   PageData data(1);
   for (const Calculation& result : results) {
-    data.add_view(result.kernel, [&result] { return result.explanation; });
+    data.add_view([&result] { return make_view(result.kernel, result.explanation); });
   }
   data.write_members(json);
   json.member("warnings", request.warnings);

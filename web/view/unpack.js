@@ -1,4 +1,4 @@
-// Follows the references in the data that src/output/html/data.cpp packs.
+// Follows the references in the data that src/views/web/data.cpp packs.
 
 /**
  * @param {PackedViews} data

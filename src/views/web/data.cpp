@@ -18,18 +18,10 @@ constexpr std::size_t summary_limiters = 3;
 constexpr std::size_t overview_rows = 500;
 constexpr std::size_t overview_label_width = 40;
 
-std::vector<std::string> part_texts(const View& view) {
-  std::vector<std::string> texts;
-  for (const ViewPart& part : view_parts()) {
-    texts.push_back(text_from([&](ValueWriter& out) { part.write(view, out); }));
-  }
-  return texts;
-}
-
 /// The members `legend`, and `overview`: the table that folds GPUs or instances into one row.
 void write_overview(const Report& report, JsonWriter& json) {
   KernelLines lines = kernel_lines(report, report.options.group);
-  json.member("legend", guess_legend(plans_of(report, lines)));
+  json.member("legend", guess_legend(plans_of(lines)));
   const std::size_t all = report.options.group || report.options.gpus.size() > 1 ? lines.size() : 0;
   lines.resize(std::min(
       {all, overview_rows, static_cast<std::size_t>(report.options.top.value_or(unlimited))}));
@@ -55,14 +47,28 @@ bool same_view(const Kernel& a, const Kernel& b) {
          a.has_lines == b.has_lines;
 }
 
+/// Inside a script element only `</` and `<!` mean anything to HTML. In JSON they can only be in a
+/// string, and `JsonWriter` never splits one.
+void write_script_text(std::string_view json, const Writer& out) {
+  std::size_t written = 0;
+  for (std::size_t at = json.find('<'); at != std::string_view::npos; at = json.find('<', at + 1)) {
+    if (const std::string_view rest = json.substr(at);
+        rest.starts_with("</") || rest.starts_with("<!")) {
+      out(json.substr(written, at - written));
+      out("\\u003c");
+      written = at + 1;
+    }
+  }
+  out(json.substr(written));
+}
+
 } // namespace
 
-std::size_t TextPool::add(std::string text) {
-  const auto [entry, added] = index_of_.try_emplace(std::move(text), texts_.size());
-  if (added) {
-    texts_.emplace_back(entry->first);
-  }
-  return entry->second;
+std::size_t TextPool::add(std::string_view text) {
+  const auto found = index_of.find(text);
+  return found != index_of.end()
+             ? found->second
+             : index_of.emplace(texts.emplace_back(text), index_of.size()).first->second;
 }
 
 std::size_t PageData::add_value(const std::function<void(ValueWriter&)>& write_value) {
@@ -73,53 +79,47 @@ std::size_t PageData::add_file(const Kernel& kernel) {
   return add_value([&](ValueWriter& out) { out.text(terminal_text(kernel.file)); });
 }
 
-std::size_t PageData::add_view(const Kernel& kernel, std::function<Explanation()> explain) {
-  views_.push_back({&kernel, std::move(explain)});
+std::size_t PageData::add_view(std::function<View()> make) {
+  views_.push_back(std::move(make));
   return views_.size() - 1;
 }
 
 /// Each is its label, demangled name and stored name; one that repeats the last is left empty.
 void PageData::write_names(JsonWriter& json) const {
-  const std::vector<std::string_view>& stored = names_.texts();
+  const std::vector<std::string_view> stored(names_.texts.begin(), names_.texts.end());
   const std::vector<std::string> labels = short_names(stored, label_width);
-  std::vector<std::string> demangled(stored.size());
-  parallel_for(stored.size(), jobs_, [&](std::size_t index) {
-    demangled[index] = terminal_text(demangle(stored[index]));
+  std::vector<std::vector<std::string>> names(stored.size());
+  in_batches(stored.size(), jobs_, [&](std::size_t at) {
+    const std::string demangled = terminal_text(demangle(stored[at]));
+    const std::string shown = terminal_text(stored[at]);
+    names[at] = {labels[at], demangled == labels[at] ? "" : demangled,
+                 shown == demangled ? "" : shown};
   });
-  json.begin_list();
-  for (std::size_t index = 0; index < stored.size(); ++index) {
-    const std::string shown = terminal_text(stored[index]);
-    json.begin_list();
-    json.text(labels[index]);
-    json.text(demangled[index] == labels[index] ? "" : demangled[index]);
-    json.text(shown == demangled[index] ? "" : shown);
-    json.end_list();
-  }
-  json.end_list();
+  json.member("names", names);
 }
 
 void PageData::write_views(JsonWriter& json) {
+  std::vector<View> batch;
+  json.key("views");
   json.begin_list();
   for (std::size_t first = 0; first < views_.size(); first += views_per_batch) {
-    std::vector<std::vector<std::string>> batch(std::min(views_per_batch, views_.size() - first));
-    parallel_for(batch.size(), jobs_, [&](std::size_t index) {
-      const PendingView& view = views_[first + index];
-      batch[index] = part_texts({*view.kernel, view.explain()});
-    });
-    for (const std::vector<std::string>& texts : batch) {
-      json.list(texts, [&](const std::string& text) { json.value(values_.add(text)); });
+    batch.resize(std::min(views_per_batch, views_.size() - first));
+    parallel_for(batch.size(), jobs_, [&](std::size_t at) { batch[at] = views_[first + at](); });
+    for (const View& view : batch) {
+      json.list(view.parts, [&](const View::Part& part) {
+        json.value(values_.add(std::string_view(view.json).substr(part.start, part.size)));
+      });
     }
   }
   json.end_list();
+  batch.resize(1); // Every view has the same parts.
+  json.list("parts", batch.front().parts, [&](const View::Part& part) { json.text(part.name); });
 }
 
 void PageData::write_members(JsonWriter& json) {
-  json.key("names");
   write_names(json);
-  json.list("parts", view_parts(), [&](const ViewPart& part) { json.text(part.name); });
-  json.key("views");
   write_views(json);
-  json.list("values", values_.texts(), [&](std::string_view text) { json.raw(text); });
+  json.list("values", values_.texts, [&](std::string_view text) { json.raw(text); });
 }
 
 void write_status(bool complete, std::span<const Diagnostic> diagnostics, JsonWriter& json) {
@@ -150,7 +150,8 @@ std::vector<std::size_t> write_report_data(const Report& report, JsonWriter& jso
     const auto [entry, added] = view_of.try_emplace(report.plans[row].get());
     if (added || is_traced(report, row) || is_traced(report, first_rows[entry->second]) ||
         !same_view(kernel, report.kernels[first_rows[entry->second]])) {
-      entry->second = data.add_view(kernel, [&report, row] { return explain(report, row); });
+      entry->second = data.add_view(
+          [&report, row] { return make_view(report.kernels[row], explain(report, row)); });
       first_rows.push_back(row);
     }
     json.value(std::vector{data.add_name(kernel.name), data.add_file(kernel), entry->second});
@@ -159,25 +160,6 @@ std::vector<std::size_t> write_report_data(const Report& report, JsonWriter& jso
   data.write_members(json);
   return first_rows;
 }
-
-namespace {
-
-/// Inside a script element only `</` and `<!` mean anything to HTML. In JSON they can only be in a
-/// string, and `JsonWriter` never splits one.
-void write_script_text(std::string_view json, const Writer& out) {
-  std::size_t written = 0;
-  for (std::size_t at = json.find('<'); at != std::string_view::npos; at = json.find('<', at + 1)) {
-    if (const std::string_view rest = json.substr(at);
-        rest.starts_with("</") || rest.starts_with("<!")) {
-      out(json.substr(written, at - written));
-      out("\\u003c");
-      written = at + 1;
-    }
-  }
-  out(json.substr(written));
-}
-
-} // namespace
 
 void write_html_page(const std::function<void(JsonWriter&)>& write_data, const Writer& out) {
   constexpr std::string_view data_mark = "{{data}}";

@@ -74,7 +74,8 @@ void write_diff_data(const Diff& diff, JsonWriter& json) {
     }
     const auto [entry, added] = views.try_emplace(view_key(*side));
     if (added) {
-      entry->second = data.add_view(side->kernel, [&diff, side] { return explain(diff, *side); });
+      entry->second =
+          data.add_view([&diff, side] { return make_view(side->kernel, explain(diff, *side)); });
     }
     return entry->second;
   };

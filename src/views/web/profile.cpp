@@ -25,8 +25,9 @@ void write_launch(const Profile& profile, std::size_t index, const std::string& 
                 launches ? std::optional(launch.plan.occupancy->fraction()) : std::nullopt);
     json.member("measured", launch.moved ? std::nullopt : launch.measured_occupancy);
     json.member("summary", launch_summary(profile, launch));
-    json.member("view", data.add_view(launch.kernel,
-                                      [&profile, index] { return explain(profile, index); }));
+    json.member("view", data.add_view([&, index] {
+      return make_view(launch.kernel, explain(profile, index));
+    }));
   });
 }
 
@@ -35,14 +36,8 @@ void write_launch(const Profile& profile, std::size_t index, const std::string& 
 void write_profile_data(const Profile& profile, JsonWriter& json) {
   const LaunchTable listed =
       launch_table(profile, profile.options.top ? TableExtent{} : page_extent);
-  std::map<std::size_t, std::size_t> places; // Of the launches that the page has.
-  for (const std::size_t launch : listed.launch_of_row) {
-    places.emplace(launch, 0);
-  }
-  std::size_t next = 0;
-  for (auto& [launch, place] : places) {
-    place = next++;
-  }
+  std::vector<std::size_t> launches = listed.launch_of_row; // Those that the page has.
+  sort_distinct(launches);
 
   json.member("profile", true);
   json.member("title", terminal_text(profile.input_name));
@@ -59,14 +54,14 @@ void write_profile_data(const Profile& profile, JsonWriter& json) {
   json.member("rest", listed.hidden_kernels > 0 || listed.hides_launches
                           ? "The shortest launches are left out; --top all lists them."
                           : "");
-  json.list("launch_of_row", listed.launch_of_row,
-            [&](std::size_t launch) { json.value(places[launch]); });
+  json.list("launch_of_row", listed.launch_of_row, [&](std::size_t launch) {
+    json.value(std::ranges::lower_bound(launches, launch) - launches.begin());
+  });
 
   PageData data(profile.options.scan.jobs);
   const std::vector<std::string> labels = launch_labels(profile, listed.table.widest_name);
-  json.list("launches", places, [&](const auto& entry) {
-    write_launch(profile, entry.first, labels[entry.first], data, json);
-  });
+  json.list("launches", launches,
+            [&](std::size_t launch) { write_launch(profile, launch, labels[launch], data, json); });
   data.write_members(json);
 }
 

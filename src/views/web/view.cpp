@@ -1,53 +1,76 @@
+// One kernel as the pages show it. Every figure and sentence is made here, so that the JavaScript
+// in web/view only lays them out. web/view/types.d.ts describes the same parts.
 #include "views/web/web.hpp"
 
 namespace warpfit::detail {
 namespace {
 
-using Out = ValueWriter;
-
-const Plan& plan_of(const View& view) { return view.explanation.plan; }
-
-template <auto Member>
-void of_kernel(const View& view, Out& out) {
-  out.value(view.kernel.*Member);
+template <class Write>
+void add_written(View& view, std::string_view name, const Write& write) {
+  const std::size_t start = view.json.size();
+  append_as(view.json, write);
+  view.parts.push_back({name, start, view.json.size() - start});
 }
 
-template <auto Member>
-void of_plan(const View& view, Out& out) {
-  out.value(plan_of(view).*Member);
+template <class T>
+void add_part(View& view, std::string_view name, const T& value) {
+  add_written(view, name, [&](ValueWriter& out) { out.value(value); });
 }
 
-template <auto Member>
-void of_occupancy(const View& view, Out& out) {
-  const auto& occupancy = plan_of(view).occupancy;
-  occupancy ? out.value((*occupancy).*Member) : out.null();
+/// A list of unlike values, which the page takes by position.
+template <class... Values>
+void write_tuple(ValueWriter& out, const Values&... values) {
+  out.begin_list();
+  (out.value(values), ...);
+  out.end_list();
 }
 
-template <auto Text>
-void kernel_text(const View& view, Out& out) {
-  out.text(Text(view.kernel));
+void add_figures(const Kernel& kernel, const Plan& plan, View& view) {
+  const auto add = [&](std::string_view name, const auto& value) { add_part(view, name, value); };
+  const auto figure = [&](auto member) {
+    return plan.occupancy ? std::optional(std::invoke(member, *plan.occupancy)) : std::nullopt;
+  };
+  add("arch", terminal_text(kernel.arch));
+  add("registers", kernel.registers);
+  add("padded_registers",
+      plan.padded_registers ? figure(&Occupancy::allocated_registers) : std::nullopt);
+  add("static_shared_bytes", kernel.static_shared_bytes);
+  add("stack_bytes", kernel.stack_bytes);
+  add("dynamic_stack", kernel.dynamic_stack);
+  add("wave_size", kernel.wave_size);
+  add("spills", spill_text(kernel));
+  add("spilled_bytes", spilled_bytes(kernel));
+  add("marks", marks_of(kernel, plan));
+  add("caveats", plan.caveats);
+  add("uses", resources_text(kernel));
+  add("gpu", terminal_text(plan.gpu));
+  add("gpu_label", terminal_text(gpu_label(plan)));
+  add("verdict", terminal_text(verdict_text(plan)));
+  add("limit", limit_text(plan));
+  add("assumptions", assumptions_text(plan));
+  add("launchable", plan.launchable());
+  add("block_size", plan.block_size);
+  add("dynamic_shared_bytes", plan.dynamic_shared_bytes);
+  add("blocks_per_sm", figure(&Occupancy::blocks_per_sm));
+  add("warps_per_block", figure(&Occupancy::warps_per_block));
+  add("warps_per_sm", figure(&Occupancy::warps_per_sm));
+  add("max_warps_per_sm", figure(&Occupancy::max_warps_per_sm));
+  add("occupancy", figure(&Occupancy::fraction));
+  add("percent", occupancy_cell(plan).text);
+  add("mark", mark_of(certainty_of(plan)));
+  add("block_text", block_size_text(plan));
+  add("guess", has_guessed_size(plan) ? guess_text(plan) : "");
 }
 
-template <auto Text>
-void plan_text(const View& view, Out& out) {
-  out.text(terminal_text(Text(plan_of(view))));
-}
-
-void write_words(const View& view, Out& out) {
-  const Vocabulary words = words_for(plan_of(view));
-  out.object([&] {
-    out.member("block", words.block);
-    out.member("warp", words.warp);
-    out.member("sm", words.sm);
-    out.member("register", words.reg);
-    out.member("shared", words.shared);
-    out.member("stack", words.stack);
-    out.member("shared_title", words.titles.shared);
-  });
-}
-
-void view_problems(const View& view, Out& out) {
-  out.list(plan_of(view).problems, [&](const Problem& problem) {
+void add_cards(const Kernel& kernel, const Explanation& explanation, View& view) {
+  const Plan& plan = explanation.plan;
+  const auto add_list = [&](std::string_view name, const auto& items, auto write_item) {
+    add_written(view, name, [&](ValueWriter& out) {
+      out.list(items, [&](const auto& item) { write_item(item, out); });
+    });
+  };
+  add_written(view, "sizes", [&](auto& out) { write_table(common_sizes_table(explanation), out); });
+  add_list("problems", plan.problems, [](const Problem& problem, ValueWriter& out) {
     out.object([&] {
       out.member("error", error_text(problem));
       out.member("message", problem.message);
@@ -55,134 +78,65 @@ void view_problems(const View& view, Out& out) {
       out.member("paste", problem.cure.paste);
     });
   });
-}
-
-void view_resources(const View& view, Out& out) {
-  const Plan& plan = plan_of(view);
-  out.begin_list();
-  for (const ResourceUse& use : view.explanation.resources) {
+  add_list("resources", explanation.resources, [&](const ResourceUse& use, ValueWriter& out) {
     // With no block size there is no use per block.
     if (plan.occupancy && plan.block_size) {
-      out.begin_list();
-      out.text(label_of(use.resource, plan.vendor));
-      out.value(use.per_block);
-      out.value(use.per_sm);
-      out.value(plan.occupancy->limits[use.resource]);
-      out.value(plan.occupancy->limited_by(use.resource));
-      out.end_list();
+      write_tuple(out, label_of(use.resource, plan.vendor), use.per_block, use.per_sm,
+                  plan.occupancy->limits[use.resource], plan.occupancy->limited_by(use.resource));
     }
-  }
-  out.end_list();
-}
-
-void write_facts(const View& view, Out& out) {
-  const Table table = plan_of(view).launchable() == true ? facts_table(view.explanation) : Table{};
-  out.list(table.rows, [&](const std::vector<Cell>& row) {
-    out.list(row, [&](const Cell& cell) { out.text(cell.text); });
   });
-}
-
-void view_advice(const View& view, Out& out) {
-  out.list(advice_to_show(view.explanation), [&](const Advice& advice) {
-    out.value(std::vector<std::string_view>{name_of(advice.priority), advice.parts.prose,
-                                            advice.parts.paste});
+  add_list("facts", (plan.launchable() == true ? facts_table(explanation) : Table{}).rows,
+           [](auto& row, ValueWriter& out) { write_tuple(out, row[0].text, row[1].text); });
+  add_list("advice", advice_to_show(explanation), [](const Advice& advice, ValueWriter& out) {
+    write_tuple(out, advice.priority, advice.parts.prose, advice.parts.paste);
   });
-}
-
-void view_sections(const View& view, Out& out) {
-  out.list(source_sections(), [&](const SourceSection& section) {
+  add_list("sections", source_sections, [&](const SourceSection& section, ValueWriter& out) {
     out.object([&] {
       out.member("title", section.title);
       out.key("blocks");
-      write_blocks([&](Page& page) { section.write(view.kernel, view.explanation, page); }, out);
+      write_blocks([&](Page& page) { section.write(kernel, explanation, page); }, out);
     });
   });
 }
 
-/// Without the present `x`, so that kernels which lie on one curve share it.
-template <auto Member>
-void write_curve(const View& view, Out& out) {
-  const auto& charts = view.explanation.charts;
-  const auto& occupancy = plan_of(view).occupancy;
-  if (!charts || !occupancy || ((*charts).*Member).points.empty()) {
-    out.null();
-    return;
-  }
-  out.list(((*charts).*Member).points, [&](const Chart::Point& point) {
-    const double fraction = point.warps_per_sm / static_cast<double>(occupancy->max_warps_per_sm);
-    out.begin_list();
-    out.value(point.x);
-    out.value(point.blocks_per_sm);
-    out.value(fraction);
-    out.text(percent(fraction));
-    out.end_list();
+/// A curve and its present `x` are two parts, so that kernels which lie on one curve share it.
+void add_chart(const Explanation& explanation, Chart Charts::* which, std::string_view curve,
+               std::string_view now, View& view) {
+  const Chart* chart = explanation.charts ? &((*explanation.charts).*which) : nullptr;
+  add_written(view, curve, [&](ValueWriter& out) {
+    if (chart == nullptr || chart->points.empty()) {
+      out.null();
+      return;
+    }
+    out.list(chart->points, [&](const Chart::Point& point) {
+      write_tuple(out, point.x, point.blocks_per_sm, point.occupancy, percent(point.occupancy));
+    });
   });
+  add_part(view, now, chart != nullptr ? std::optional(chart->present) : std::nullopt);
 }
-
-template <auto Member>
-void write_present(const View& view, Out& out) {
-  const auto& charts = view.explanation.charts;
-  charts ? out.value(((*charts).*Member).present) : out.null();
-}
-
-constexpr auto parts = std::to_array<ViewPart>({
-    {"words", write_words},
-    {"arch", [](const View& v, Out& out) { out.text(terminal_text(v.kernel.arch)); }},
-    {"registers", of_kernel<&Kernel::registers>},
-    {"padded_registers",
-     [](const View& v, Out& out) {
-       plan_of(v).padded_registers ? of_occupancy<&Occupancy::allocated_registers>(v, out)
-                                   : out.null();
-     }},
-    {"static_shared_bytes", of_kernel<&Kernel::static_shared_bytes>},
-    {"stack_bytes", of_kernel<&Kernel::stack_bytes>},
-    {"dynamic_stack", of_kernel<&Kernel::dynamic_stack>},
-    {"wave_size", of_kernel<&Kernel::wave_size>},
-    {"spills", kernel_text<spill_text>},
-    {"spilled_bytes", [](const View& v, Out& out) { out.value(spilled_bytes(v.kernel)); }},
-    {"marks", [](const View& v, Out& out) { out.text(marks_of(v.kernel, plan_of(v))); }},
-    {"caveats", of_plan<&Plan::caveats>},
-    {"uses", kernel_text<resources_text>},
-    {"gpu", [](const View& v, Out& out) { out.text(terminal_text(plan_of(v).gpu)); }},
-    {"gpu_label", plan_text<gpu_label>},
-    {"verdict", plan_text<verdict_text>},
-    {"limit", plan_text<limit_text>},
-    {"assumptions", plan_text<assumptions_text>},
-    {"launchable", [](const View& v, Out& out) { out.value(plan_of(v).launchable()); }},
-    {"block_size", of_plan<&Plan::block_size>},
-    {"dynamic_shared_bytes", of_plan<&Plan::dynamic_shared_bytes>},
-    {"blocks_per_sm", of_occupancy<&Occupancy::blocks_per_sm>},
-    {"warps_per_block", of_occupancy<&Occupancy::warps_per_block>},
-    {"warps_per_sm", of_occupancy<&Occupancy::warps_per_sm>},
-    {"max_warps_per_sm", of_occupancy<&Occupancy::max_warps_per_sm>},
-    {"occupancy",
-     [](const View& v, Out& out) {
-       const auto& occupancy = plan_of(v).occupancy;
-       occupancy ? out.value(occupancy->fraction()) : out.null();
-     }},
-    {"percent", [](const View& v, Out& out) { out.text(occupancy_cell(plan_of(v)).text); }},
-    {"mark", [](const View& v, Out& out) { out.text(mark_of(certainty_of(plan_of(v)))); }},
-    {"block_text", plan_text<block_size_text>},
-    {"guess",
-     [](const View& v, Out& out) {
-       out.text(has_guessed_size(plan_of(v)) ? guess_text(plan_of(v)) : "");
-     }},
-    {"sizes", [](const View& v, Out& out) { write_table(common_sizes_table(v.explanation), out); }},
-    {"problems", view_problems},
-    {"resources", view_resources},
-    {"facts", write_facts},
-    {"advice", view_advice},
-    {"sections", view_sections},
-    {"block_curve", write_curve<&Charts::block_size>},
-    {"register_curve", write_curve<&Charts::registers>},
-    {"shared_curve", write_curve<&Charts::shared_memory>},
-    {"block_now", write_present<&Charts::block_size>},
-    {"register_now", write_present<&Charts::registers>},
-    {"shared_now", write_present<&Charts::shared_memory>},
-});
 
 } // namespace
 
-std::span<const ViewPart> view_parts() { return parts; }
+View make_view(const Kernel& kernel, const Explanation& explanation) {
+  View view;
+  const Vocabulary words = words_for(explanation.plan);
+  add_written(view, "words", [&](ValueWriter& out) {
+    out.object([&] {
+      out.member("block", words.block);
+      out.member("warp", words.warp);
+      out.member("sm", words.sm);
+      out.member("register", words.reg);
+      out.member("shared", words.shared);
+      out.member("stack", words.stack);
+      out.member("shared_title", words.titles.shared);
+    });
+  });
+  add_figures(kernel, explanation.plan, view);
+  add_cards(kernel, explanation, view);
+  add_chart(explanation, &Charts::block_size, "block_curve", "block_now", view);
+  add_chart(explanation, &Charts::registers, "register_curve", "register_now", view);
+  add_chart(explanation, &Charts::shared_memory, "shared_curve", "shared_now", view);
+  return view;
+}
 
 } // namespace warpfit::detail

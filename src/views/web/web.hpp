@@ -5,6 +5,7 @@
 
 #include "views/view.hpp"
 
+#include <deque>
 #include <unordered_map>
 
 namespace warpfit::detail {
@@ -17,29 +18,24 @@ void write_html(const Profile& profile, const Writer& out);
 /// The page of web/report, around the data whose members `write_data` writes.
 void write_html_page(const std::function<void(JsonWriter&)>& write_data, const Writer& out);
 
-/// One kernel as the pages show it. Every figure and sentence is made here, so that the JavaScript
-/// in web/view only lays them out; web/view/types.d.ts describes the same parts.
+/// One kernel as the pages show it: named parts, each of which is some of `json`.
 struct View {
-  const Kernel& kernel;           // NOLINT(*-avoid-const-or-ref-data-members): only an argument.
-  const Explanation& explanation; // NOLINT(*-avoid-const-or-ref-data-members)
+  struct Part {
+    std::string_view name;
+    std::size_t start, size;
+  };
+  std::string json;
+  std::vector<Part> parts;
 };
 
-struct ViewPart {
-  std::string_view name;
-  void (*write)(const View&, ValueWriter&);
-};
-
-std::span<const ViewPart> view_parts();
+View make_view(const Kernel& kernel, const Explanation& explanation);
 
 /// Numbers distinct texts in the order of their arrival.
-class TextPool {
-public:
-  std::size_t add(std::string text);
-  [[nodiscard]] const std::vector<std::string_view>& texts() const { return texts_; }
+struct TextPool {
+  std::size_t add(std::string_view text);
 
-private:
-  std::unordered_map<std::string, std::size_t> index_of_;
-  std::vector<std::string_view> texts_;
+  std::deque<std::string> texts;
+  std::unordered_map<std::string_view, std::size_t> index_of;
 };
 
 class PageData {
@@ -51,25 +47,20 @@ public:
   std::size_t add_name(const std::string& stored) { return names_.add(stored); }
   std::size_t add_value(const std::function<void(ValueWriter&)>& write_value);
   std::size_t add_file(const Kernel& kernel);
-  /// `explain` is called later, from any thread. `kernel` outlives this.
-  std::size_t add_view(const Kernel& kernel, std::function<Explanation()> explain);
+  /// `make` is called later, from any thread.
+  std::size_t add_view(std::function<View()> make);
 
   /// Writes the members `names`, `parts`, `views` and `values`. Call it once, and last.
   void write_members(JsonWriter& json);
 
 private:
-  struct PendingView {
-    const Kernel* kernel;
-    std::function<Explanation()> explain;
-  };
-
   void write_names(JsonWriter& json) const;
   void write_views(JsonWriter& json);
 
   int jobs_;
   TextPool names_;
   TextPool values_;
-  std::vector<PendingView> views_;
+  std::vector<std::function<View()>> views_;
 };
 
 /// The members `complete` and `diagnostics`, with control characters made visible.
