@@ -19,12 +19,16 @@ namespace detail {
 class KernelPool;
 }
 
+struct Report;
+
 /// Something to read: a file, a folder, `-` for standard input, or bytes in memory.
 struct Input {
   std::string path; ///< With `bytes`, only the name to show.
   /// When set, read instead of `path`. The caller keeps the bytes alive during the scan.
   std::optional<std::span<const std::byte>> bytes;
   std::string metadata = {}; ///< With `bytes`: the JSON that a Triton cache keeps beside them.
+  /// Internal: for `diff` and `check`, read as its JSON would be. `bytes` is set, and empty.
+  std::shared_ptr<const Report> report = nullptr;
 };
 
 enum class CodeKind : std::uint8_t {

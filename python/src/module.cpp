@@ -10,6 +10,8 @@
 
 #include <nanobind/stl/string_view.h>
 
+#include <deque>
+
 namespace warpfit::python {
 namespace {
 
@@ -30,6 +32,42 @@ nb::list keywords_of() {
     }
   }
   return keywords;
+}
+
+/// As much of a plan as its marks depend on. A row without a plan's fields gets no marks.
+Plan plan_in(nb::handle row) {
+  const auto get = [&](const char* name) { return row.attr("get")(name); };
+  Plan plan;
+  if (const nb::object source = get("block_size_source"); !source.is_none()) {
+    const auto& sources = detail::enum_names<BlockSizeSource>;
+    plan.block_size_source =
+        static_cast<BlockSizeSource>(std::ranges::find(sources, view_of(source)) - sources.begin());
+    plan.vendor =
+        get("vendor").equal(to_str(detail::name_of(Vendor::amd))) ? Vendor::amd : Vendor::nvidia;
+    plan.block_size = get("block_size").is_none()
+                          ? std::nullopt
+                          : std::optional(nb::cast<Count>(get("block_size")));
+    plan.occupancy = get("launchable").is(Py_True) ? std::optional(Occupancy{}) : std::nullopt;
+    plan.occupancy_is_ceiling = get("occupancy_is_ceiling").is(Py_True);
+    for (const nb::handle assumption : get("assumptions")) {
+      plan.assumptions.push_back(view_of(assumption));
+    }
+  }
+  return plan;
+}
+
+/// What the command's tables put after each row's block size and before its occupancy, and the
+/// legend of those marks.
+nb::tuple marks_of(const nb::sequence& rows) {
+  std::deque<Plan> plans;
+  std::vector<const Plan*> all;
+  nb::list marks;
+  for (const nb::handle row : rows) {
+    const Plan& plan = *all.emplace_back(&plans.emplace_back(plan_in(row)));
+    marks.append(nb::make_tuple(detail::has_guessed_size(plan) ? "?" : "",
+                                to_str(detail::mark_of(detail::certainty_of(plan)))));
+  }
+  return nb::make_tuple(marks, to_str(detail::guess_legend(all, "Give the real one with block=.")));
 }
 
 void bind(nb::module_& module) {
@@ -54,6 +92,8 @@ void bind(nb::module_& module) {
     }
     return build([&](ValueBuilder& out) { out.value(detail::short_names(whole, width)); });
   });
+  module.def("percent", [](double fraction) { return to_str(detail::percent(fraction)); });
+  module.def("marks_of", marks_of);
   bind_gpus(module);
   bind_calc(module);
   bind_batch(module);

@@ -1,15 +1,14 @@
 #include "rows.hpp"
 
 #include "bindings.hpp"
+#include "columns.hpp"
 #include "packing.hpp"
 
 #include <nanobind/stl/string_view.h>
 
-#include <deque>
 #include <functional>
 #include <optional>
 #include <ranges>
-#include <unordered_map>
 
 namespace warpfit::python {
 namespace {
@@ -113,45 +112,13 @@ private:
   std::shared_ptr<const Report> traced_; ///< Of this kernel alone, with its causes.
 };
 
-/// Each field's name, with a list of its values for `items`.
-template <class Fields, class Items>
-void add_columns(const Fields& fields, const Items& items, nb::dict& columns) {
-  for (const auto& field : fields) {
-    columns[to_str(field.name)] = build([&](ValueBuilder& out) {
-      out.list(items, [&](const auto* item) { field.write(*item, out); });
-    });
-  }
-}
-
-/// The rows by columns: those of the kernels, those of the distinct plans, and each row's plan.
-nb::tuple columns_of(const nb::list& rows) {
-  std::unordered_map<std::string_view, std::string> demangled;
-  std::unordered_map<const Plan*, std::size_t> places;
-  std::deque<detail::NamedKernel> named;
-  std::vector<const detail::NamedKernel*> identities;
-  std::vector<const Kernel*> kernels;
-  std::vector<const Plan*> plans;
-  nb::list plan_of;
-  for (const nb::handle item : rows) {
+std::vector<PlannedRow> planned_rows(const nb::list& items) {
+  std::vector<PlannedRow> rows;
+  for (const nb::handle item : items) {
     const Row& row = nb::cast<const Row&>(item);
-    const Kernel* kernel = kernels.emplace_back(&row.kernel());
-    const auto [name, is_new_name] = demangled.try_emplace(kernel->name);
-    if (is_new_name) {
-      name->second = demangle(kernel->name);
-    }
-    identities.push_back(&named.emplace_back(detail::NamedKernel{kernel, name->second}));
-    const auto [place, is_new_plan] = places.try_emplace(&row.plan(), plans.size());
-    if (is_new_plan) {
-      plans.push_back(&row.plan());
-    }
-    plan_of.append(place->second);
+    rows.push_back({&row.kernel(), &row.plan()});
   }
-  nb::dict of_kernels;
-  nb::dict of_plans;
-  add_columns(detail::identity_fields(), identities, of_kernels);
-  add_columns(detail::resource_fields(), kernels, of_kernels);
-  add_columns(detail::plan_fields(), plans, of_plans);
-  return nb::make_tuple(of_kernels, of_plans, plan_of);
+  return rows;
 }
 
 } // namespace
@@ -185,7 +152,8 @@ void bind_rows(nb::module_& module) {
   type.def("_source", &Row::source);
   add_headline(type);
   add_python_methods(type);
-  module.def("columns_of", columns_of);
+  module.def("columns_of", [](const nb::list& rows) { return columns_of(planned_rows(rows)); });
+  module.def("records_of", [](const nb::list& rows) { return records_of(planned_rows(rows)); });
 }
 
 } // namespace warpfit::python

@@ -8,8 +8,9 @@
 
 namespace warpfit::python {
 
-/// What `warpfit._inputs` makes: a path or a name, the contents or `None`, and Triton's metadata.
-/// The contents are a `memoryview`, which pins its bytes for as long as the list lives.
+/// What `warpfit._inputs` makes: a path or a name, the contents or `None`, Triton's metadata, and a
+/// report's answer or `None`. The contents are a `memoryview`, which pins its bytes for as long as
+/// the list lives.
 std::vector<Input> inputs_from(const nb::list& items);
 
 /// A `Kernel` for each of the report's rows. They share it, and convert a field only when asked.

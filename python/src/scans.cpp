@@ -21,6 +21,19 @@
 
 namespace warpfit::python {
 
+namespace {
+
+/// A command's result, as far as all are alike. `warpfit._results` reads the rest from its JSON.
+struct Answer {
+  std::function<void(const OutputOptions&, const Writer&)> write;
+  nb::object diagnostics;
+  bool empty = false;                               ///< Nothing at all could be read.
+  std::shared_ptr<const Report> report = nullptr;   ///< If it is one.
+  std::shared_ptr<const Profile> profile = nullptr; ///< Likewise.
+};
+
+} // namespace
+
 std::vector<Input> inputs_from(const nb::list& items) {
   std::vector<Input> inputs;
   for (const nb::handle item : items) {
@@ -36,6 +49,9 @@ std::vector<Input> inputs_from(const nb::list& items) {
       PyBuffer_Release(&view);
     }
     input.metadata = bytes_of(item[2]);
+    if (const nb::object answer = item[3]; !answer.is_none()) {
+      input.report = nb::cast<const Answer&>(answer).report;
+    }
   }
   return inputs;
 }
@@ -86,15 +102,6 @@ detail::Request request_from(std::string_view function, const nb::dict& keywords
   }
   return request;
 }
-
-/// A command's result, as far as all are alike. `warpfit._results` reads the rest from its JSON.
-struct Answer {
-  std::function<void(const OutputOptions&, const Writer&)> write;
-  nb::object diagnostics;
-  bool empty = false;                               ///< Nothing at all could be read.
-  std::shared_ptr<const Report> report = nullptr;   ///< If it is one.
-  std::shared_ptr<const Profile> profile = nullptr; ///< Likewise.
-};
 
 template <class Result>
 Answer answer_of(const std::shared_ptr<const Result>& result, bool empty) {

@@ -27,6 +27,14 @@ std::string bytes_of(nb::handle value) {
   return {bytes.c_str(), bytes.size()};
 }
 
+void ValueBuilder::text(std::string_view value) {
+  // In a column, most texts repeat the one before.
+  if (!last_text_.is_valid() || view_of(last_text_) != value) {
+    last_text_ = to_str(value);
+  }
+  add(last_text_);
+}
+
 void ValueBuilder::begin_object() {
   if (!record_type_.is_valid()) {
     record_type_ = nb::module_::import_("warpfit._record").attr("Record");

@@ -32,7 +32,7 @@ public:
   void boolean(bool value) override { add(nb::bool_(value)); }
   void integer(Count value) override { add(nb::int_(value)); }
   void real(double value) override { add(nb::float_(value)); }
-  void text(std::string_view value) override { add(to_str(value)); }
+  void text(std::string_view value) override;
   void begin_list() override { open(nb::list()); }
   void end_list() override { open_.pop_back(); }
   void begin_object() override;
@@ -47,6 +47,7 @@ private:
 
   nb::object result_;
   nb::object record_type_;
+  nb::object last_text_;
   std::vector<nb::object> open_;
   std::string_view key_;
 };

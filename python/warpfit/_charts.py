@@ -11,7 +11,6 @@ from warpfit._errors import Error
 if TYPE_CHECKING:
     from warpfit._core import Kernel, Plan
     from warpfit._results import Profile
-    from warpfit.types import Launch
 
 LINE, MARK = "#2a78d6", "#d9531e"
 MOST_BARS = 15
@@ -92,14 +91,6 @@ def figure(plan: Plan | Kernel) -> Any:
     return result
 
 
-def _mark(launch: Launch) -> str:
-    """As in the command's table: the profile rounded or halved a figure, or lacks some bytes."""
-    assumed = {*launch.assumptions} if launch.occupancy else set()
-    if assumed & {"rounded_shared_bytes", "doubled_registers"}:
-        return "~"
-    return "≤" if assumed & {"static_shared_bytes", "dynamic_shared_bytes"} else ""
-
-
 def profile_figure(profile: Profile) -> Any:
     launches = profile.launches[:MOST_BARS]
     result = _new_figure(1.2 + 0.3 * len(launches))
@@ -109,7 +100,8 @@ def profile_figure(profile: Profile) -> Any:
         bars = panel.barh(range(len(shares)), [100 * (share or 0) for share in shares], color=color)
         labels = ["unknown" if share is None else f"{share:.1%}" for share in shares]
         if field == "occupancy":
-            labels = [_mark(launch) + label for label, launch in zip(labels, launches, strict=True)]
+            marks, _ = _core.marks_of(launches)
+            labels = [mark + label for label, (_, mark) in zip(labels, marks, strict=True)]
         panel.bar_label(bars, labels, padding=3)
         panel.spines[["top", "right"]].set_visible(False)
     names = _core.short_names([launch.demangled or "(no name)" for launch in launches], 48)

@@ -6,17 +6,12 @@ import html
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from warpfit import _charts
+from warpfit import _charts, _core
 
 MAX_ROWS = 60
 MAX_CELL = 120
 _NOT_LISTED = ("charts", "resources", "common_sizes")
 _SHARES = ("occupancy", "time_share", "measured_occupancy")
-
-_LEGEND = (
-    "? marks a guessed block size; give the real one with block=. "
-    "≤ marks the best case. ~ marks a figure that another size would raise."
-)
 
 
 def _plain(value: Any) -> str:
@@ -28,17 +23,13 @@ def _plain(value: Any) -> str:
     return f"{value:.4g}" if isinstance(value, float) else "" if value is None else str(value)
 
 
-def _is_guessed(row: Mapping[str, Any]) -> bool:
-    return "block_size" in row.get("assumptions", ()) and row.get("block_size") is not None
-
-
-def _shown(row: Mapping[str, Any], name: str) -> str:
-    """One field of a row, marked as in the command's tables where the block size is a guess."""
+def _shown(row: Mapping[str, Any], name: str, marks: tuple[str, str]) -> str:
+    """One field of a row, with the marks that the command's tables give it."""
     value = row.get(name)
+    size_mark, occupancy_mark = marks
     if name in _SHARES and isinstance(value, float | int):
-        mark = "≤" if row.get("occupancy_is_ceiling") else "~"
-        return f"{mark if value and _is_guessed(row) else ''}{int(1000 * value + 0.5) / 10:g}%"
-    return _plain(value) + ("?" if name == "block_size" and _is_guessed(row) else "")
+        return occupancy_mark * (name == "occupancy") + _core.percent(value)
+    return _plain(value) + size_mark * (name == "block_size")
 
 
 def _cell(tag: str, text: str, limit: int | None = None) -> str:
@@ -51,10 +42,12 @@ def _cell(tag: str, text: str, limit: int | None = None) -> str:
 def table(rows: Sequence[Mapping[str, Any]], columns: Sequence[str], total: int) -> str:
     """The first rows of `total`, as HTML."""
     lines = ["".join(_cell("th", name) for name in columns)]
-    lines += ["".join(_cell("td", _shown(row, c), MAX_CELL) for c in columns) for row in rows]
+    marks, legend = _core.marks_of(rows)
+    for row, own in zip(rows, marks, strict=True):
+        lines.append("".join(_cell("td", _shown(row, name, own), MAX_CELL) for name in columns))
     more = f"<p>{len(rows)} of {total:,} rows; to_records() has all.</p>" * (total > len(rows))
-    legend = paragraph(_LEGEND) * any(map(_is_guessed, rows))
-    return "<table>" + "".join(f"<tr>{line}</tr>" for line in lines) + "</table>" + more + legend
+    more += legend and paragraph(legend)
+    return "<table>" + "".join(f"<tr>{line}</tr>" for line in lines) + "</table>" + more
 
 
 def paragraph(text: str) -> str:
@@ -63,12 +56,13 @@ def paragraph(text: str) -> str:
 
 def fields(item: Any) -> str:
     record = item.to_dict()
+    (marks,), legend = _core.marks_of([record])
     rows = (
-        f"<tr>{_cell('th', name)}{_cell('td', _shown(record, name))}</tr>"
+        f"<tr>{_cell('th', name)}{_cell('td', _shown(record, name, marks))}</tr>"
         for name, value in record.items()
         if name not in _NOT_LISTED and value is not False and _plain(value)
     )
-    return f"<table>{''.join(rows)}</table>" + paragraph(_LEGEND) * _is_guessed(record)
+    return f"<table>{''.join(rows)}</table>" + (legend and paragraph(legend))
 
 
 def plan(item: Any) -> str:

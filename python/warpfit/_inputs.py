@@ -37,6 +37,8 @@ class Input(NamedTuple):
     name: bytes
     contents: memoryview | None = None
     metadata: bytes = b""
+    report: object = None
+    """The answer of a `Report`, which takes the place of the contents."""
 
 
 def _triton_input(kernel: TritonKernel) -> Input:

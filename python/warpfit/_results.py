@@ -194,22 +194,24 @@ class Report(Listing[_core.Kernel]):
         return Report(self._whole, list(self.kernels), self._source)
 
     def _as_input(self) -> Input:
-        return Input(b"<report>", memoryview(self.to_text("json").encode()))
+        return Input(b"<report>", memoryview(b""), report=self._whole)
 
     def to_records(self) -> list[Record]:
         """One dictionary for each kernel, as `pandas.DataFrame` takes them."""
-        return [kernel.to_dict() for kernel in self.kernels]
+        return _core.records_of(self.kernels)
 
     def to_pandas(self) -> DataFrame:
         """Those rows, as a data frame. Rows with the same plan share its lists."""
         if not self.kernels:
             return super().to_pandas()
-        kernels, plans, plan_of = _core.columns_of(self.kernels)
-        planned = _frames.frame_of_columns(plans).take(plan_of).reset_index(drop=True)
-        return _frames.frame_of_columns(kernels).assign(**planned)
+        parts = [
+            _frames.frame_of_columns(columns).take(places).reset_index(drop=True)
+            for columns, places in _core.columns_of(self.kernels)
+        ]
+        return _frames.pandas().concat(parts, axis=1)
 
     def _table(self) -> str:
-        shown = [kernel.to_dict() for kernel in self.kernels[: _display.MAX_ROWS]]
+        shown = _core.records_of(self.kernels[: _display.MAX_ROWS])
         return _display.table(shown, self._columns, len(self.kernels))
 
 

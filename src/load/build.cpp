@@ -24,8 +24,8 @@ public:
     }
     Blob data = open_input(input);
     Buffer& scratch = scratch_.emplace_back();
-    if (starts_like_json(data.peek(0, head_bytes, scratch).text())) {
-      reports.emplace_back(shown_name(input), std::move(data));
+    if (input.report || starts_like_json(data.peek(0, head_bytes, scratch).text())) {
+      reports.emplace_back(&input, std::move(data));
     } else if (input.bytes || status.is_regular()) {
       binaries.push_back(input);
     } else {
@@ -35,7 +35,7 @@ public:
   }
 
   std::vector<Input> binaries;
-  std::vector<std::pair<std::string, Blob>> reports;
+  std::vector<std::pair<const Input*, Blob>> reports;
 
 private:
   std::vector<Blob> pipes_;
@@ -72,9 +72,9 @@ Build load_build(std::span<const Input> inputs, const ReportOptions& options,
     std::erase_if(build.diagnostics, [](const Diagnostic& note) { return note.code == "ptx"; });
   }
   add_diagnostics(build.diagnostics, std::move(unopened));
-  for (const auto& [name, data] : sorted.reports) {
-    build.saved_inputs.push_back(name);
-    add_saved_report(name, data, options, build);
+  for (const auto& [input, data] : sorted.reports) {
+    build.saved_inputs.push_back(shown_name(*input));
+    add_saved_report(*input, data, options, build);
   }
   return build;
 }

@@ -138,8 +138,10 @@ void place_with_text(RegisterPeak& peak);
 ScanOptions scan_options_for(const ReportOptions& options, const Reading& reading, Build& build);
 
 /// Adds a saved report's kernels. Trouble with it is a diagnostic.
-void add_saved_report(const std::string& name, const Blob& data, const ReportOptions& options,
+void add_saved_report(const Input& input, const Blob& data, const ReportOptions& options,
                       Build& build);
+/// What `read_saved_report` would give for the report's JSON.
+SavedReport saved_form(const Report& report);
 
 /// Each row's launch, with all of its settings, whichever kind of file it is from. Clears a `gpu`
 /// that only repeats the architecture. Throws `ReadError` for a launch that is malformed.

@@ -1,6 +1,8 @@
 // Opens baselines and saved reports, and picks from them the kernels that a GPU would load.
 #include "load/build.hpp"
 
+#include "read/input.hpp"
+
 #include <set>
 #include <unordered_map>
 
@@ -105,13 +107,13 @@ std::vector<Row> saved_rows(std::span<const SavedKernel> saved, std::span<const 
   return rows;
 }
 
-void add_saved_report(const std::string& name, const Blob& data, const ReportOptions& options,
+void add_saved_report(const Input& input, const Blob& data, const ReportOptions& options,
                       Build& build) {
   const auto fail = [&](const char* code, const std::string& message) {
-    build.diagnostics.push_back({Severity::error, code, name, message});
+    build.diagnostics.push_back({Severity::error, code, shown_name(input), message});
   };
   try {
-    SavedReport report = read_saved_report(data);
+    SavedReport report = input.report ? saved_form(*input.report) : read_saved_report(data);
     if (!report.complete) {
       fail("incomplete_report", "this report was saved from an incomplete scan; save it again");
     } else if (report.shortened) {

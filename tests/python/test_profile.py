@@ -78,6 +78,13 @@ def test_a_frame_starts_with_what_matters_and_loses_nothing(trace):
     assert sorted(columns) == sorted(profile[0])
 
 
+def test_a_notebook_marks_a_bound_as_the_command_does(fixtures):
+    profile = warpfit.profile(fixtures / "profiles/v3_kernel_trace.csv")
+    assert "≤12.5%" in str(profile)
+    assert "<td>≤12.5%</td>" in profile._repr_html_()
+    assert "≤ marks the best case." in profile._repr_html_()
+
+
 def test_a_plot(trace, fixtures):
     plt = pytest.importorskip("matplotlib.pyplot")
     times, occupancies = warpfit.profile(trace).plot().axes

@@ -261,3 +261,41 @@ def test_causes_are_found_when_they_are_asked_for(command, fixtures, require_too
     (kernel,) = warpfit.report(cubin, nvdisasm=nvdisasm).kernels
     cubin.write_bytes(b"changed")
     assert kernel.register_peak is None
+
+
+def test_records_share_nothing_that_can_be_changed(demo: Path) -> None:
+    report = warpfit.report(demo, demo.read_bytes(), block=1024)
+    expected = json.loads(report.to_text("json"))["kernels"]
+    assert any(kernel["problems"] for kernel in expected)
+    for record, kernel in zip(report.to_records(), expected, strict=True):
+        assert list(record.items()) == list(kernel.items())
+        for part in (*record.problems, record.problems, record.limits, record.limiters, record):
+            part.clear()
+
+
+@pytest.mark.parametrize(
+    ("made", "asked"),
+    [
+        ({}, {}),
+        ({"block": 256}, {}),
+        ({"block": 128, "dynamic_shared": "8K", "carveout": 25}, {"block": 64}),
+        ({"gpu": "h100"}, {"gpu": "h100"}),
+        ({"top": 1}, {}),
+    ],
+)
+@pytest.mark.filterwarnings("ignore::warpfit.IncompleteWarning")
+def test_a_report_compares_as_its_json_does(fixtures, made, asked):
+    reports = [
+        warpfit.report(fixtures / f"gate/{side}.cubin", fixtures / "nvidia/demo.fatbin", **made)
+        for side in ("old", "new")
+    ]
+
+    def answers(old, new):
+        try:
+            results = warpfit.diff(old, new, **asked), warpfit.check(new, baseline=old, **asked)
+            text = "".join(result.to_text("json") for result in results)
+        except warpfit.Error as error:
+            text = str(error)
+        return text.replace("<bytes>", "<report>")
+
+    assert answers(*reports) == answers(*(report.to_text("json").encode() for report in reports))
