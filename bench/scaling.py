@@ -82,6 +82,17 @@ def rules_and_kernels(folder: Path, scale: int) -> tuple[int, list[str]]:
     return len(names), [f"{folder}/build.log", f"--config={folder}/warpfit.toml"]
 
 
+def broad_rules(folder: Path, scale: int) -> tuple[int, list[str]]:
+    """Every rule has a pattern of its own, and matches every kernel."""
+    write_log(folder / "build.log", [f"kernel_{index}" for index in range(2000 * scale)])
+    rules = (
+        f"[[rule]]\nkernel = 'kernel_\\d+$|other_{index}'\nblock = 256\nmax_registers = 64\n"
+        for index in range(200 * scale)
+    )
+    (folder / "warpfit.toml").write_text("".join(rules))
+    return 2000 * scale, [f"{folder}/build.log", f"--config={folder}/warpfit.toml"]
+
+
 def one_name(folder: Path, scale: int) -> tuple[int, list[str]]:
     """Against a baseline that was saved for another architecture than the GPU's."""
     figures = {"name": "k", "arch": "sm_80", "registers": 32}
@@ -190,7 +201,7 @@ def main() -> None:
     if arguments.joins_only:
         return
     print("check, CPU time     kernels    1x, s   10x, s  ratio")
-    for gate in (rules_and_kernels, one_name, unlaunchable):
+    for gate in (rules_and_kernels, broad_rules, one_name, unlaunchable):
         compare_gates(gate, rounds)
     if arguments.gate_only:
         return

@@ -78,6 +78,9 @@ struct Check {
   std::vector<CheckViolation> unchecked;
   /// The inputs that nothing supplied and that a judged figure rests on, as in a `Plan`.
   std::vector<std::string_view> assumptions;
+  /// Internal: those of `checked` that are the same kernel again, on another GPU or launch.
+  std::size_t repeats = 0;
+  std::size_t gpu_count = 0; ///< Internal: how many GPUs were asked for.
 
   /// A check that could not be made in full has not passed.
   [[nodiscard]] bool passed() const { return complete && violations.empty() && unchecked.empty(); }

@@ -2,14 +2,7 @@
 #include "views/baseline.hpp"
 #include "command/commands.hpp"
 #include "compare/change.hpp"
-#include "compare/pairing.hpp"
-#include "core/diagnostics.hpp"
 #include "io/files.hpp"
-#include "names/stable.hpp"
-#include "plan/planner.hpp"
-#include "support/text.hpp"
-
-#include <set>
 
 namespace warpfit {
 namespace {
@@ -30,8 +23,7 @@ SavedRow saved_row(const Row& row, std::span<const LaunchLayer> launch, const Ob
           .settings = settings_of(launch),
           .observed = observed,
           .from_host_code = std::move(from_host_code),
-          .spill_stores =
-              row.saved != nullptr ? row.saved->spill_stores : spill_stores_of(*row.kernel)};
+          .spill_stores = spill_stores_in(row)};
 }
 
 /// Each of a build's rows, with its result. `accepted` has the launches that fail.
@@ -177,19 +169,14 @@ std::vector<BaselineLine> merged_lines(const Listing& build, const Listing& save
     }
   }
   const Pairing pairing = pair_kernels(saved.rows, portable, options.scan.jobs);
-  const auto count_in = [&](const Listing& side, const std::vector<std::size_t>& indices) {
-    const auto is_own = [&](std::size_t row) { return !is_further(side.rows[row], options); };
-    return static_cast<std::size_t>(std::ranges::count_if(indices, is_own));
-  };
-  result.added = count_in(build, pairing.added);
-  result.removed = count_in(saved, pairing.removed);
-  for (const KernelPair& pair : pairing.pairs) {
-    const Row& was = saved.rows[pair.before];
-    result.changed +=
-        is_further(was, options) ||
-                is_unchanged(row_as_saved(was, *saved_launch(was)), rows[pair.after], pair.name)
-            ? 0U
-            : 1U;
+  result.added = without_further(pairing.added, options).size();
+  result.removed = without_further(pairing.removed, options).size();
+  for (const auto& [was, now, name] : pairing.pairs) {
+    if (!is_further(*was, options) &&
+        !is_unchanged(row_as_saved(*was, *saved_launch(*was)),
+                      rows[static_cast<std::size_t>(now - portable.data())], name)) {
+      ++result.changed;
+    }
   }
   if (!options.kernel.empty()) {
     add_diagnostics(result.diagnostics, saved.diagnostics);

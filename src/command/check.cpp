@@ -1,14 +1,10 @@
 #include "command/commands.hpp"
-#include "names/labels.hpp"
 
 #include "compare/gate.hpp"
-#include "compare/pairing.hpp"
-#include "core/diagnostics.hpp"
 #include "io/files.hpp"
 #include "load/coverage.hpp"
 #include "os/file.hpp"
 #include "read/input.hpp"
-#include "support/text.hpp"
 
 #include <warpfit/config.hpp>
 
@@ -80,12 +76,13 @@ Checker::Checker(std::span<const Input> inputs, const CheckOptions& options)
     throw Error("a check cannot be sorted or shortened: it covers every kernel");
   }
   required_ = required_gpus(options.report.config.get());
+  result.gpu_count = options.report.gpus.size();
   result.input_name = names_of(inputs);
   result.config_name = options.report.config ? options.report.config->path() : "";
 }
 
 std::span<const Gpu> Checker::further() const {
-  const bool has_test = has_budgets(*options_) || !result.baseline_name.empty();
+  const bool has_test = ControlSet(*options_).has_budgets() || !result.baseline_name.empty();
   return has_test && options_->report.gpus.empty() ? required_ : std::span<const Gpu>();
 }
 
@@ -118,9 +115,9 @@ void Checker::judge(const Listing& build, const Listing* baseline) {
   std::ranges::transform(build.build.kernels, std::back_inserter(names), &Kernel::name);
   std::ranges::transform(build.build.saved, std::back_inserter(names), &Kernel::name);
   add_diagnostics(result.diagnostics, ledger.controls.idle_waivers(names));
-  ledger.add_unlisted(build, *options_, required_);
+  ledger.add_unlisted(build, required_);
   if (!build.rows.empty()) {
-    Gate gate(build, baseline, *options_, ledger, result);
+    Gate gate(build, baseline, ledger);
     gate.judge_kernels();
     if (!required_.empty()) {
       check_coverage(build.build, options, required_, gate, result);
@@ -142,7 +139,7 @@ Check check(std::span<const Input> inputs, const CheckOptions& options) {
   Checker checker(inputs, options);
   Check& result = checker.result;
   const Config* config = options.report.config.get();
-  if (options.baseline.empty() && !has_budgets(options) &&
+  if (options.baseline.empty() && !ControlSet(options).has_budgets() &&
       (config == nullptr || config->gpus().empty())) {
     throw Error("nothing to check against: give --baseline, a budget such as --min-occupancy 50%, "
                 "or budgets in " +

@@ -1,15 +1,6 @@
-#include <warpfit/diff.hpp>
-
+// Two builds to a diff.
 #include "compare/change.hpp"
-#include "compare/pairing.hpp"
-#include "core/diagnostics.hpp"
-#include "load/build.hpp"
-#include "names/labels.hpp"
-#include "names/pattern.hpp"
-#include "plan/planner.hpp"
 #include "support/parallel.hpp"
-
-#include <algorithm>
 
 namespace warpfit {
 namespace detail {
@@ -19,15 +10,12 @@ std::size_t most_rows(const ReportOptions& options) {
   return static_cast<std::size_t>(options.top.value_or(unlimited));
 }
 
-/// The rows at `indices`, the lowest occupancy first.
-std::vector<PlannedKernel> take_planned(std::span<const Row> rows,
-                                        const std::vector<std::size_t>& indices,
-                                        const ReportOptions& options) {
+/// The lowest occupancy first.
+std::vector<PlannedKernel> take_planned(const RowList& rows, const ReportOptions& options) {
   PlanCache planner;
   std::vector<std::pair<const Row*, const Plan*>> entries;
-  entries.reserve(indices.size());
-  for (const std::size_t index : indices) {
-    entries.emplace_back(&rows[index], planner.plan(rows[index]).get());
+  for (const Row* row : rows) {
+    entries.emplace_back(row, planner.plan(*row).get());
   }
   std::ranges::stable_sort(entries, {}, [](const auto& entry) {
     return entry.second->occupancy ? entry.second->occupancy->fraction() : 2.0;
@@ -39,28 +27,15 @@ std::vector<PlannedKernel> take_planned(std::span<const Row> rows,
   return kernels;
 }
 
-void count(Effect effect, DiffCounts& counts) {
-  switch (effect) {
-  case Effect::regressed: ++counts.regressed; break;
-  case Effect::unknown: ++counts.unknown; break;
-  case Effect::improved: ++counts.improved; break;
-  case Effect::neutral: ++counts.neutral; break;
-  }
-}
-
-void warn_of_departures(const Sides& sides, Diff& result) {
-  const Departures found = sides.pairing.pairs.empty() ? Departures{} : find_departures(sides);
-  if (!found.to_ptx.empty()) {
-    result.diagnostics.push_back(
-        {Severity::warning, "ptx_only", "",
-         "the build now has only PTX for " +
-             some_kernels(found.to_ptx.size(), *found.to_ptx.front()->kernel) +
-             ", which has no figures to compare; give --gpu to have ptxas compile it"});
-  }
+void warn_of_departures(const Sides& sides, std::vector<Diagnostic>& diagnostics) {
+  const Departures found = find_departures(sides);
+  warn_about(found.to_ptx, "ptx_only",
+             "the build now has only PTX for {}, which has no figures to compare; give --gpu to "
+             "have ptxas compile it",
+             diagnostics);
   for (const auto& [target, rows] : found.lost_target) {
-    result.diagnostics.push_back({Severity::warning, "architecture_lost", "",
-                                  "the newer side has lost the " + target + " code of " +
-                                      some_kernels(rows.size(), *rows.front()->kernel)});
+    warn_about(rows, "architecture_lost", "the newer side has lost the " + target + " code of {}",
+               diagnostics);
   }
 }
 
@@ -78,30 +53,34 @@ void compare_builds(const Listing& before, const Listing& after, Diff& result) {
   const Pairing& pairing = sides.pairing;
   add_diagnostics(result.diagnostics, blind_spots(sides));
   // Between two saved reports, a flag can only ask "what if".
-  auto [changes, warnings] = compare_all(sides, after.build.units.empty());
-  add_diagnostics(result.diagnostics, std::move(warnings));
-  warn_of_departures(sides, result);
-
-  result.changed.reserve(std::min(changes.size(), most_rows(options)));
-  for (PairChange& entry : changes) {
-    count(entry.change->effect, result.counts);
-    if (result.changed.size() < most_rows(options)) {
-      result.changed.push_back(std::move(*entry.change));
-    }
-  }
-  result.counts.unchanged = pairing.pairs.size() - changes.size();
-  result.counts.added = pairing.added.size();
-  result.counts.removed = pairing.removed.size();
-  if (pairing.pairs.empty() && !pairing.added.empty() && !pairing.removed.empty()) {
+  const auto changes =
+      compare_all(pairing.pairs, options, result.diagnostics, after.build.units.empty());
+  if (!pairing.pairs.empty()) {
+    warn_of_departures(sides, result.diagnostics);
+  } else if (!pairing.added.empty() && !pairing.removed.empty()) {
     result.diagnostics.push_back({Severity::warning, "nothing_in_common", "",
                                   "the builds have no kernel in common; if they are for different "
                                   "architectures, name a GPU that runs both with --gpu"});
   }
-  result.added = take_planned(after.rows, pairing.added, options);
-  result.removed = take_planned(before.rows, pairing.removed, options);
+
+  const auto count = [&](Effect effect) {
+    return static_cast<std::size_t>(std::ranges::count_if(
+        changes, [&](const PairChange& found) { return found.change->effect == effect; }));
+  };
+  result.counts = {count(Effect::regressed),
+                   count(Effect::unknown),
+                   count(Effect::improved),
+                   count(Effect::neutral),
+                   pairing.added.size(),
+                   pairing.removed.size(),
+                   pairing.pairs.size() - changes.size()};
+  result.added = take_planned(pairing.added, options);
+  result.removed = take_planned(pairing.removed, options);
   UncheckedTally unchecked;
-  for (const Change& change : result.changed) {
-    unchecked.add(change.after.plan);
+  const std::size_t shown = std::min(changes.size(), most_rows(options));
+  result.changed.reserve(shown);
+  for (const PairChange& found : std::span(changes).first(shown)) {
+    unchecked.add(result.changed.emplace_back(std::move(*found.change)).after.plan);
   }
   for (const PlannedKernel& added : result.added) {
     unchecked.add(added.plan);

@@ -1,32 +1,20 @@
 // What a diff or a check has to say about its own reach.
 #include "compare/pairing.hpp"
 
-#include "names/labels.hpp"
-#include "plan/planner.hpp"
-#include "support/numbers.hpp"
-#include "support/text.hpp"
-
-#include <fmt/core.h>
-
-#include <set>
-
 namespace warpfit::detail {
 namespace {
 
 void warn_of_new_architectures(const Sides& sides, std::vector<Diagnostic>& diagnostics) {
-  if (sides.pairing.pairs.empty()) {
-    return;
-  }
   std::set<std::string, decltype(&arch_less)> archs(arch_less);
-  for (const std::size_t index : sides.pairing.added) {
+  for (const Row* row : sides.pairing.added) {
     // With a GPU, whatever code it loads is compared.
-    if (const Row& row = sides.after->rows[index]; row.gpu == nullptr) {
-      archs.emplace(base_of(row.kernel->arch));
+    if (row->gpu == nullptr) {
+      archs.emplace(base_of(row->kernel->arch));
     }
   }
   std::erase_if(archs, [&](std::string_view arch) {
     // A log that names no architecture pairs with a build for one.
-    return arch.empty() || arch == base_of(sides.now(sides.pairing.pairs.front()).kernel->arch) ||
+    return arch.empty() || arch == base_of(sides.pairing.pairs.front().after->kernel->arch) ||
            std::ranges::any_of(sides.before->rows,
                                [&](const Row& row) { return base_of(row.kernel->arch) == arch; });
   });
@@ -75,66 +63,93 @@ constexpr auto mismatches = std::to_array<Mismatch>({
 // clang-format on
 
 void warn_of(const Mismatch& mismatch, const Sides& sides, std::vector<Diagnostic>& diagnostics) {
-  const std::vector<KernelPair>& pairs = sides.pairing.pairs;
-  const auto holds = [&](const KernelPair& pair) {
-    return mismatch.holds(*sides.was(pair).kernel, *sides.now(pair).kernel);
-  };
-  if (const auto first = std::ranges::find_if(pairs, holds); first != pairs.end()) {
-    const auto count = static_cast<std::size_t>(std::count_if(first, pairs.end(), holds));
-    const Kernel& was = *sides.was(*first).kernel;
-    const Kernel& now = *sides.now(*first).kernel;
-    diagnostics.push_back(
-        {Severity::warning, mismatch.code, "",
-         fmt::format(fmt::runtime(mismatch.text), some_kernels(count, now), was.toolkit,
-                     now.toolkit, was.debug_build ? "older" : "newer")});
+  RowList rows;
+  const Kernel* was = nullptr; // Of the first.
+  for (const KernelPair& pair : sides.pairing.pairs) {
+    if (mismatch.holds(*pair.before->kernel, *pair.after->kernel)) {
+      was = rows.empty() ? pair.before->kernel : was;
+      rows.push_back(pair.after);
+    }
+  }
+  if (was != nullptr) {
+    warn_about(rows, mismatch.code,
+               fmt::format(fmt::runtime(mismatch.text), "{}", was->toolkit,
+                           rows.front()->kernel->toolkit, was->debug_build ? "older" : "newer"),
+               diagnostics);
   }
 }
 
-void warn_of_worst_added(const Sides& sides, std::vector<Diagnostic>& diagnostics) {
-  const Pairing& pairing = sides.pairing;
-  if (pairing.added.empty() || pairing.pairs.empty()) {
-    return;
-  }
-  const std::vector<Row>& rows = sides.after->rows;
+void warn_of_worst_added(const Pairing& pairing, std::vector<Diagnostic>& diagnostics) {
   PlanCache planner;
-  const auto occupancy_of = [&](std::size_t row) {
-    const auto plan = planner.plan(rows[row]);
+  const auto occupancy_of = [&](const Row* row) {
+    const auto plan = planner.plan(*row);
     return plan->occupancy ? plan->occupancy->fraction() : 1.0;
   };
-  const auto stack_of = [&](std::size_t row) { return rows[row].kernel->stack_bytes.value_or(0); };
+  const auto stack_of = [](const Row* row) { return row->kernel->stack_bytes.value_or(0); };
   double lowest = 1;
   Count most_stack = 0;
   for (const KernelPair& pair : pairing.pairs) {
     lowest = std::min(lowest, occupancy_of(pair.after));
     most_stack = std::max(most_stack, stack_of(pair.after));
   }
-  const auto warn = [&](std::size_t row, const std::string& what) {
-    diagnostics.push_back(
-        {Severity::warning, "added_worst", "",
-         fmt::format("the added kernel {} has {}", quoted_name(*rows[row].kernel), what)});
+  const auto warn = [&](const Row* row, const std::string& what) {
+    diagnostics.push_back({Severity::warning, "added_worst", "",
+                           "the added kernel " + quoted_name(*row->kernel) + " has " + what});
   };
-  if (const std::size_t row = std::ranges::min(pairing.added, {}, occupancy_of);
+  if (const Row* row = std::ranges::min(pairing.added, {}, occupancy_of);
       occupancy_of(row) < lowest) {
     warn(row, fmt::format("{} occupancy, where no earlier one has under {}",
                           percent(occupancy_of(row)), percent(lowest)));
   }
-  if (const std::size_t row = std::ranges::max(pairing.added, {}, stack_of);
-      stack_of(row) > most_stack) {
+  if (const Row* row = std::ranges::max(pairing.added, {}, stack_of); stack_of(row) > most_stack) {
     warn(row,
          fmt::format("{} bytes of {}, where no earlier one has over {}", grouped(stack_of(row)),
-                     words_for(rows[row].kernel->vendor).stack, grouped(most_stack)));
+                     words_for(row->kernel->vendor).stack, grouped(most_stack)));
   }
 }
 
 } // namespace
 
+void KernelCounter::add(const Kernel& kernel, std::string_view gpu) {
+  // A GPU may load several kernels of one name, and each of those counts.
+  Copies& copies = by_name_[kernel.name];
+  if (++copies.on_gpu[gpu] > copies.most) {
+    ++copies.most;
+    ++total_;
+  }
+}
+
+std::size_t count_kernels(RowList rows) {
+  std::ranges::transform(rows, rows.begin(), [](const Row* row) { return row - row->place; });
+  sort_distinct(rows);
+  KernelCounter counter;
+  for (const Row* row : rows) {
+    counter.add(*row->kernel, row->gpu != nullptr ? row->gpu->name : std::string_view());
+  }
+  return counter.total();
+}
+
+void warn_about(const RowList& rows, const char* code, std::string_view sentence,
+                std::vector<Diagnostic>& diagnostics) {
+  if (!rows.empty()) {
+    diagnostics.push_back(
+        {Severity::warning, code, "",
+         replace_all(sentence, "{}", some_kernels(count_kernels(rows), *rows.front()->kernel))});
+  }
+}
+
 std::vector<Diagnostic> blind_spots(const Sides& sides) {
   std::vector<Diagnostic> diagnostics;
-  warn_of_new_architectures(sides, diagnostics);
+  const bool has_grown = !sides.pairing.added.empty() && !sides.pairing.pairs.empty();
+  if (has_grown) {
+    warn_of_new_architectures(sides, diagnostics);
+  }
   for (const Mismatch& mismatch : mismatches) {
     warn_of(mismatch, sides, diagnostics);
   }
-  warn_of_worst_added(sides, diagnostics);
+  if (has_grown) {
+    warn_of_worst_added(sides.pairing, diagnostics);
+  }
   return diagnostics;
 }
 

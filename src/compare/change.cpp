@@ -1,64 +1,34 @@
 #include "compare/change.hpp"
-#include "names/labels.hpp"
 
-#include "core/diagnostics.hpp"
-#include "names/stable.hpp"
-#include "plan/planner.hpp"
 #include "policy/rules.hpp"
-#include "support/numbers.hpp"
 #include "support/parallel.hpp"
-#include "support/text.hpp"
-
-#include <warpfit/config.hpp>
-
-#include <fmt/core.h>
 
 namespace warpfit {
 namespace detail {
 namespace {
 
-/// Of several sizes that show the same thing, the one that is shown first.
-constexpr Count usual_size = 256;
-
 constexpr FieldMeaning lost_code{.flaw = "architecture_lost"};
 
 /// One build of the kernel, under its launch.
-class Side {
-public:
-  /// `result`, if there is one, stands for what the launch would give.
-  Side(KernelResources kernel, const Gpu* gpu, const LaunchRef& launch,
-       const Observed* result = nullptr)
-      : kernel_(std::move(kernel)), gpu_(gpu),
-        own_(result != nullptr ? plan_as_observed(*result, plan_at(kernel_, gpu, launch))
-                               : plan_at(kernel_, gpu, launch)) {}
-
-  /// At the block size that `report` would give it.
-  [[nodiscard]] const Plan& own() const { return own_; }
-
-  [[nodiscard]] Plan at(Count size) const {
-    return own_.block_size == size || is_fixed()
-               ? own_
-               : plan_at(kernel_, gpu_, guessing(*own_.layers, size));
-  }
+struct Side {
+  KernelResources kernel;
+  const Gpu* gpu;
+  Plan own; ///< At the block size that `report` would give it.
 
   /// Whether it has one size and no other.
-  [[nodiscard]] bool is_fixed() const { return !is_chosen(own_.block_size_source); }
+  [[nodiscard]] bool is_fixed() const { return !is_chosen(own.block_size_source); }
   [[nodiscard]] bool is_bounded() const {
-    return own_.block_size_source == BlockSizeSource::launch_bound;
+    return own.block_size_source == BlockSizeSource::launch_bound;
   }
-  [[nodiscard]] const KernelResources& kernel() const { return kernel_; }
-  [[nodiscard]] Count size() const { return own_.block_size.value_or(0); }
-  [[nodiscard]] Count bound() const { return kernel_.launch_bound.value_or(unlimited); }
+  [[nodiscard]] Count size() const { return own.block_size.value_or(0); }
+  [[nodiscard]] Count bound() const { return kernel.launch_bound.value_or(unlimited); }
 
-  /// `wanted` if it can be launched so, or else its own size.
-  [[nodiscard]] Count nearest(Count wanted) const {
-    return is_fixed() || wanted > bound() ? size() : wanted;
+  /// At `wanted` threads if it can be launched so, or else at its own size.
+  [[nodiscard]] Plan at(Count wanted) const {
+    return wanted == size() || wanted > bound() || is_fixed()
+               ? own
+               : plan_at(kernel, gpu, guessing(*own.layers, wanted));
   }
-
-private:
-  KernelResources kernel_;
-  const Gpu* gpu_;
-  Plan own_;
 };
 
 struct PlanPair {
@@ -96,57 +66,61 @@ std::vector<PlanPair> plans_to_compare(const Side& before, const Side& after,
                                        Change& change) {
   if (before.is_fixed() || after.is_fixed()) {
     const Side& leader = after.is_fixed() ? after : before;
-    change.block_size_source = leader.own().block_size_source;
+    change.block_size_source = leader.own.block_size_source;
     // A kernel that was saved without a size is not compared below the usual ones. So if a size of
     // 32 is given now, it meets the older kernel at 64, and the warps that it loses count.
     const Count least = new_launch ? usual_block_sizes.front() : 0;
-    return {{before.at(before.nearest(std::max(leader.size(), least))),
-             after.at(after.nearest(leader.size()))}};
+    return {{before.at(std::max(leader.size(), least)), after.at(leader.size())}};
   }
   if (before.is_bounded() || after.is_bounded()) {
     change.block_size_source = BlockSizeSource::launch_bound;
     const Count size = std::min(before.bound(), after.bound());
     // A bound is usually the size itself, so a kernel whose tile grew is not judged at the old one.
-    return {before.is_bounded() && after.is_bounded() ? PlanPair{before.own(), after.own()}
+    return {before.is_bounded() && after.is_bounded() ? PlanPair{before.own, after.own}
                                                       : PlanPair{before.at(size), after.at(size)}};
   }
   return at_powers_of_two(before, after, options.max_block.value_or(unlimited));
 }
 
-/// The size that tells the story best: a loss before a gain, and a size that still fits before one
-/// that does not, since warpfit may have chosen it.
-std::size_t headline_of(const std::vector<SizeComparison>& sizes) {
-  const auto rank = [](const SizeComparison& size) {
-    const double loss = share_lost(size);
-    return std::tuple(loss > 0, loss < 0,
-                      size.before.blocks_per_sm > 0 && size.after.blocks_per_sm > 0,
-                      size.after.block_size == usual_size, std::abs(loss), size.after.block_size);
-  };
-  return static_cast<std::size_t>(std::ranges::max_element(sizes, {}, rank) - sizes.begin());
-}
-
 bool is_launch(const FieldChange& field) { return field.difference.field == "launch"; }
 
-/// Marks the fields whose resource stops the next block on the worse side of a size that moved.
-std::vector<bool> find_causes(const std::vector<FieldChange>& fields,
-                              const std::vector<PlanPair>& plans,
-                              const std::vector<SizeComparison>& sizes, double direction) {
-  std::vector<bool> causes(fields.size());
-  for (std::size_t size = 0; size < sizes.size(); ++size) {
-    const Plan& worse = direction > 0 ? plans[size].after : plans[size].before;
-    for (std::size_t i = 0; i < fields.size() && share_lost(sizes[size]) * direction > 0; ++i) {
-      causes[i] = causes[i] || is_launch(fields[i]) ||
-                  std::ranges::count(worse.limiters, fields[i].meaning->resource) > 0;
-    }
+/// Marks the fields whose resource stops the next block of the worse side's plan.
+void mark_causes(const Plan& worse, std::vector<FieldChange>& fields) {
+  for (FieldChange& field : fields) {
+    field.is_cause |=
+        is_launch(field) || std::ranges::count(worse.limiters, field.meaning->resource) > 0;
   }
-  return causes;
 }
 
-Effect effect_of(const Change& change, const std::vector<FieldChange>& fields, bool known) {
+/// Fills in the change's sizes, marks what moved them, and returns the plans to show.
+PlanPair compare_sizes(const Side& before, const Side& after, const LaunchOptions& options,
+                       std::vector<FieldChange>& fields, Change& change) {
+  std::vector<PlanPair> plans;
+  if (before.own.occupancy && after.own.occupancy) {
+    const bool new_launch = std::ranges::any_of(fields, is_launch);
+    plans = plans_to_compare(before, after, options, new_launch, change);
+  }
+  for (const PlanPair& pair : plans) {
+    change.sizes.push_back({summary_of(pair.before), summary_of(pair.after)});
+  }
+  const SizeComparison* headline = headline_of(change);
+  if (headline == nullptr) {
+    return {before.own, after.own};
+  }
+  const double loss = share_lost(*headline);
+  for (std::size_t size = 0; size < plans.size(); ++size) {
+    if (share_lost(change.sizes[size]) * loss > 0) {
+      mark_causes(loss > 0 ? plans[size].after : plans[size].before, fields);
+    }
+  }
+  return std::move(plans[static_cast<std::size_t>(headline - change.sizes.data())]);
+}
+
+Effect effect_of(const Change& change, const std::vector<FieldChange>& fields, bool refuses) {
   if (!change.regressions.empty()) {
     return Effect::regressed;
   }
-  if (!known) {
+  if (refuses || !change.before.plan.occupancy || !change.after.plan.occupancy) {
     return Effect::unknown;
   }
   const bool better =
@@ -189,46 +163,6 @@ std::string refused_grids(const KernelResources& was, const KernelResources& now
              : "only grids of whole clusters launch now";
 }
 
-/// Fills in the sizes, the plans that are shown, and the words.
-void judge(const Side& before, const Side& after, const LaunchOptions& options,
-           const std::vector<FieldChange>& fields, SpillStores older_spills, Change& change) {
-  const bool known = before.own().occupancy && after.own().occupancy;
-  std::vector<PlanPair> plans;
-  if (known) {
-    plans =
-        plans_to_compare(before, after, options, std::ranges::any_of(fields, is_launch), change);
-  }
-  for (const PlanPair& pair : plans) {
-    change.sizes.push_back({summary_of(pair.before), summary_of(pair.after)});
-  }
-  ChangeFacts facts;
-  facts.known = known;
-  facts.older_spills = std::move(older_spills);
-  if (before.own().launchable() == true && after.own().launchable() == false) {
-    facts.launch_problem = after.own().problems.front();
-  }
-  if (plans.empty()) {
-    facts.causes.resize(fields.size());
-    change.before.plan = before.own();
-    change.after.plan = after.own();
-  } else {
-    facts.headline = headline_of(change.sizes);
-    const SizeComparison& shown = change.sizes[facts.headline];
-    facts.causes = find_causes(fields, plans, change.sizes, share_lost(shown));
-    change.before.plan = std::move(plans[facts.headline].before);
-    change.after.plan = std::move(plans[facts.headline].after);
-  }
-  describe(fields, facts, change);
-  std::string refused = refused_launches(before.kernel(), after.kernel());
-  if (refused.empty() && !options.grid) {
-    refused = refused_grids(before.kernel(), after.kernel());
-  }
-  if (!refused.empty() && !facts.launch_problem) {
-    change.message += "; " + refused;
-  }
-  change.effect = effect_of(change, fields, known && refused.empty());
-}
-
 /// A long one starts at the word before the first that differs.
 std::string former_name(const Kernel& was, const Kernel& now) {
   constexpr std::size_t long_name = 80;
@@ -243,73 +177,27 @@ std::string former_name(const Kernel& was, const Kernel& now) {
   return in_quotes("…" + old_name.substr(old_name.find_last_of(" <:", same - context) + 1));
 }
 
-/// For `PlannedKernel::launch`: the rules' launch, at the size that warpfit chose if it did.
-ConfiguredLaunch configured_in(const Plan& plan) {
-  const LaunchLayer* rules = plan.layers ? layer_of(*plan.layers, Rank::rules) : nullptr;
-  ConfiguredLaunch launch = rules != nullptr ? as_configured(*rules) : ConfiguredLaunch{};
-  if (plan.block_size && is_chosen(plan.block_size_source)) {
-    launch.block = Dim3{*plan.block_size};
-  }
-  return launch;
-}
-
-/// Null when the two do not differ.
-std::unique_ptr<Change> compare(const Sides& sides, const KernelPair& pair,
-                                const OlderLaunch& launch) {
-  const Row& old_row = sides.was(pair);
-  const Row& new_row = sides.now(pair);
-  const Kernel& was = *old_row.kernel;
-  const Kernel& now = *new_row.kernel;
-  const bool comparable = was.registers && now.registers;
-  if (comparable && pair.name == NameChange::none && launch.change.empty() &&
-      static_cast<const KernelResources&>(was) == static_cast<const KernelResources&>(now)) {
-    return nullptr;
-  }
-  KernelResources old_figures = completed(was, now);
-  KernelResources new_figures = completed(now, was);
-  std::vector<FieldChange> fields = find_field_changes(old_figures, new_figures);
+/// What differs, but for the launch. Takes both kernels `completed`.
+std::vector<FieldChange> changes_in(const KernelPair& pair, const KernelResources& was,
+                                    const KernelResources& now) {
+  const Kernel& older = *pair.before->kernel;
+  std::vector<FieldChange> fields = find_field_changes(was, now);
   if (pair.name != NameChange::none) {
-    fields.emplace_back().difference = {"name", pair.name == NameChange::parameters
-                                                    ? "different parameters"
-                                                    : "formerly " + former_name(was, now)};
+    fields.push_back({{"name", pair.name == NameChange::parameters
+                                   ? "different parameters"
+                                   : "formerly " + former_name(older, *pair.after->kernel)}});
   }
   // A log does not show whether a kernel was a stub, nor does a file that was saved without
   // toolkits.
-  if (now.placeholder && !was.placeholder && was.origin != Origin::log &&
-      (old_row.saved == nullptr || !was.toolkit.empty() ||
-       old_figures.registers != now.registers)) {
-    fields.insert(fields.begin(),
-                  FieldChange{{"placeholder", "its code is only a stub now"}, &lost_code, 1});
+  if (pair.after->kernel->placeholder && !older.placeholder && older.origin != Origin::log &&
+      (pair.before->saved == nullptr || !older.toolkit.empty() ||
+       was.registers != pair.after->kernel->registers)) {
+    fields.insert(fields.begin(), {{"placeholder", "its code is only a stub now"}, &lost_code, 1});
   }
-  // A figure that has no wording for its change can still change the plan, so those are planned
-  // too.
-  const bool unnamed = comparable && fields.empty();
-  if (!launch.change.empty()) {
-    fields.insert(fields.begin(), FieldChange{{"launch", launch.change}});
-  } else if (unnamed && old_figures == new_figures) {
-    return nullptr;
-  }
-
-  auto change = std::make_unique<Change>();
-  change->before.kernel = with_listed_launch(was, old_row);
-  change->after.kernel = with_listed_launch(now, new_row);
-  judge(Side(std::move(old_figures), new_row.gpu, launch.launch, launch.only_result),
-        Side(std::move(new_figures), new_row.gpu, new_row.launch), sides.options->launch, fields,
-        old_row.saved != nullptr ? old_row.saved->spill_stores : spill_stores_of(was), *change);
-  for (PlannedKernel* side : {&change->before, &change->after}) {
-    side->gpu = gpu_index(new_row, *sides.options);
-    side->launch = configured_in(side->plan);
-  }
-  if (unnamed && (change->effect == Effect::neutral || change->effect == Effect::unknown)) {
-    return nullptr;
-  }
-  for (FieldChange& field : fields) {
-    change->differences.push_back(std::move(field.difference));
-  }
-  return change;
+  return fields;
 }
 
-/// Larger is worse; among improvements, larger is a greater one.
+/// Among improvements, a greater one ranks higher.
 auto severity_rank(const Change& change) {
   double lost = 0;
   double gained = 0;
@@ -326,67 +214,77 @@ auto severity_rank(const Change& change) {
                     regressed ? lost : gained, regressed ? stack : -stack);
 }
 
-std::vector<PairChange> worst_first(std::vector<std::vector<PairChange>>& parts) {
-  struct Ranked {
-    decltype(severity_rank(Change{})) rank;
-    PairChange* item;
-  };
-  std::vector<Ranked> order;
-  for (auto& part : parts) {
-    for (PairChange& item : part) {
-      order.push_back({severity_rank(*item.change), &item});
-    }
-  }
-  std::ranges::stable_sort(order, [](const Ranked& a, const Ranked& b) {
-    const Kernel& x = a.item->change->after.kernel;
-    const Kernel& y = b.item->change->after.kernel;
-    if (a.rank != b.rank) {
-      return a.rank > b.rank;
-    }
-    return x.name != y.name ? x.name < y.name : arch_less(x.arch, y.arch);
-  });
-  std::vector<PairChange> sorted;
-  sorted.reserve(order.size());
-  for (const Ranked& entry : order) {
-    sorted.push_back(std::move(*entry.item));
-  }
-  return sorted;
-}
+/// Fills in all that `found` says of two sides that may differ.
+void judge(const Side& before, const Side& after, std::vector<FieldChange> fields,
+           const ReportOptions& options, PairChange& found) {
+  found.change = std::make_unique<Change>();
+  Change& change = *found.change;
+  PlanPair shown = compare_sizes(before, after, options.launch, fields, change);
+  change.before = planned_kernel(*found.before, std::move(shown.before), options);
+  change.after = planned_kernel(*found.after, std::move(shown.after), options);
+  const bool lost_launch = before.own.launchable() == true && after.own.launchable() == false;
+  describe(fields, lost_launch ? after.own.problems.data() : nullptr, *found.before, change);
 
-/// Warns of the changes that are `unchecked`, in a `sentence` with `{}` for their kernels.
-template <class Unchecked>
-void warn_of(Comparison& found, const char* code, std::string_view sentence, Unchecked unchecked) {
-  const auto is_unchecked = [&](const PairChange& entry) {
-    const Change& change = *entry.change;
-    return unchecked(completed(change.before.kernel, change.after.kernel),
-                     completed(change.after.kernel, change.before.kernel), change.after.plan);
-  };
-  const auto first = std::ranges::find_if(found.changes, is_unchecked);
-  if (first != found.changes.end()) {
-    const auto count = std::count_if(first, found.changes.end(), is_unchecked);
-    found.diagnostics.push_back(
-        {Severity::warning, code, "",
-         fmt::format(fmt::runtime(sentence),
-                     some_kernels(static_cast<std::size_t>(count), first->change->after.kernel))});
+  const std::string sizes = refused_launches(before.kernel, after.kernel);
+  const std::string grids = options.launch.grid ? "" : refused_grids(before.kernel, after.kernel);
+  const std::string& refused = sizes.empty() ? grids : sizes;
+  const BlockSizeSource source = change.after.plan.block_size_source;
+  found.refuses_sizes =
+      !sizes.empty() && (is_chosen(source) || source == BlockSizeSource::required ||
+                         rests_on(change.after.plan, {"other_launches"}));
+  found.refuses_grids = !grids.empty();
+  change.message = with_cause(change.message, lost_launch ? "" : refused);
+  change.effect = effect_of(change, fields, !refused.empty());
+  found.rank = severity_rank(change);
+  for (FieldChange& field : fields) {
+    change.differences.push_back(std::move(field.difference));
   }
 }
 
-void warn_of_refusals(const LaunchOptions& options, Comparison& found) {
-  warn_of(found, "launch_bound_lowered",
-          "a new or lower launch bound makes some block sizes fail for {}; give the real size with "
-          "--block or a rule, to have it checked",
-          [](const KernelResources& was, const KernelResources& now, const Plan& plan) {
-            const BlockSizeSource source = plan.block_size_source;
-            return (is_chosen(source) || source == BlockSizeSource::required ||
-                    rests_on(plan, {"other_launches"})) &&
-                   !refused_launches(was, now).empty();
-          });
-  warn_of(found, "cluster_changed",
-          "another cluster size changes the grids that suit {}; give the real one with --grid, to "
-          "have it checked",
-          [&](const KernelResources& was, const KernelResources& now, const Plan& /*plan*/) {
-            return !options.grid && !refused_grids(was, now).empty();
-          });
+/// Its `change` is null when the two do not differ.
+PairChange compare(const KernelPair& pair, const ReportOptions& options, bool what_if) {
+  const KernelResources& was = *pair.before->kernel;
+  const KernelResources& now = *pair.after->kernel;
+  const OlderLaunch launch = older_launch(*pair.before, *pair.after, what_if);
+  PairChange found{pair};
+  found.relaunched = !launch.change.empty() && pair.before->saved != nullptr;
+  const bool comparable = was.registers && now.registers;
+  if (comparable && pair.name == NameChange::none && launch.change.empty() && was == now) {
+    return found;
+  }
+  const Gpu* gpu = pair.after->gpu;
+  Side before{completed(was, now), gpu};
+  Side after{completed(now, was), gpu};
+  std::vector<FieldChange> fields = changes_in(pair, before.kernel, after.kernel);
+  // A figure that has no wording for its change can still change the plan, so those are planned
+  // too.
+  const bool unnamed = comparable && fields.empty();
+  if (!launch.change.empty()) {
+    fields.insert(fields.begin(), FieldChange{{"launch", launch.change}});
+  } else if (unnamed && before.kernel == after.kernel) {
+    return found;
+  }
+  before.own = plan_at(before.kernel, gpu, launch.launch);
+  after.own = plan_at(after.kernel, gpu, pair.after->launch);
+  if (launch.only_result != nullptr) {
+    before.own = plan_as_observed(*launch.only_result, before.own);
+  }
+  judge(before, after, std::move(fields), options, found);
+  if (const Effect effect = found.change->effect;
+      unnamed && (effect == Effect::neutral || effect == Effect::unknown)) {
+    found.change.reset();
+  }
+  return found;
+}
+
+RowList rows_where(const std::vector<PairChange>& changes, bool PairChange::* holds) {
+  RowList rows;
+  for (const PairChange& found : changes) {
+    if (found.*holds) {
+      rows.push_back(found.after);
+    }
+  }
+  return rows;
 }
 
 } // namespace
@@ -415,38 +313,46 @@ OlderLaunch older_launch(const Row& was, const Row& now, bool what_if) {
           nullptr, std::move(change), evened_out};
 }
 
-Comparison compare_all(const Sides& sides, bool what_if) {
-  const ReportOptions& options = *sides.options;
-  const std::vector<KernelPair>& pairs = sides.pairing.pairs;
-  const auto launch_of = [&](const KernelPair& pair) {
-    return older_launch(sides.was(pair), sides.now(pair), what_if);
-  };
-  std::vector<std::vector<PairChange>> parts(batch_count(pairs.size()));
-  std::vector<char> relaunched(pairs.size());
+std::vector<PairChange> compare_all(const std::vector<KernelPair>& pairs,
+                                    const ReportOptions& options,
+                                    std::vector<Diagnostic>& diagnostics, bool what_if) {
+  std::vector<PairChange> changes(pairs.size());
   // A caller's function need not be safe to call from several threads.
-  const int jobs = options.launch.dynamic_shared_for ? 1 : options.scan.jobs;
-  in_batches(pairs.size(), jobs, [&](std::size_t i) {
-    const OlderLaunch launch = launch_of(pairs[i]);
-    relaunched[i] = launch.change.empty() || sides.was(pairs[i]).saved == nullptr ? 0 : 1;
-    if (auto change = compare(sides, pairs[i], launch)) {
-      parts[i / batch_size].push_back({pairs[i], std::move(change)});
-    }
-  });
-
-  Comparison found{worst_first(parts), {}};
-  if (const auto first = std::ranges::find(relaunched, 1); first != relaunched.end()) {
-    const KernelPair& pair = pairs[static_cast<std::size_t>(first - relaunched.begin())];
-    const auto count = static_cast<std::size_t>(std::ranges::count(relaunched, 1));
-    found.diagnostics.push_back({Severity::warning, "launch_changed", "",
-                                 "since the older side was saved, " + launch_of(pair).change +
-                                     " for " + some_kernels(count, *sides.now(pair).kernel)});
+  in_batches(pairs.size(), options.launch.dynamic_shared_for ? 1 : options.scan.jobs,
+             [&](std::size_t at) { changes[at] = compare(pairs[at], options, what_if); });
+  if (const auto first = std::ranges::find_if(changes, &PairChange::relaunched);
+      first != changes.end()) {
+    warn_about(rows_where(changes, &PairChange::relaunched), "launch_changed",
+               "since the older side was saved, " +
+                   older_launch(*first->before, *first->after, what_if).change + " for {}",
+               diagnostics);
   }
-  warn_of_refusals(options.launch, found);
-  return found;
+  std::erase_if(changes, [](const PairChange& found) { return !found.change; });
+  std::ranges::stable_sort(changes, [](const PairChange& a, const PairChange& b) {
+    if (a.rank != b.rank) {
+      return a.rank > b.rank;
+    }
+    const Kernel& x = *a.after->kernel;
+    const Kernel& y = *b.after->kernel;
+    return x.name != y.name ? x.name < y.name : arch_less(x.arch, y.arch);
+  });
+  warn_about(rows_where(changes, &PairChange::refuses_sizes), "launch_bound_lowered",
+             "a new or lower launch bound makes some block sizes fail for {}; give the real size "
+             "with --block or a rule, to have it checked",
+             diagnostics);
+  warn_about(rows_where(changes, &PairChange::refuses_grids), "cluster_changed",
+             "another cluster size changes the grids that suit {}; give the real one with --grid, "
+             "to have it checked",
+             diagnostics);
+  return changes;
 }
 
 PlannedKernel planned_kernel(const Row& row, Plan plan, const ReportOptions& options) {
-  const ConfiguredLaunch launch = configured_in(plan);
+  const LaunchLayer* rules = plan.layers ? layer_of(*plan.layers, Rank::rules) : nullptr;
+  ConfiguredLaunch launch = rules != nullptr ? as_configured(*rules) : ConfiguredLaunch{};
+  if (plan.block_size && is_chosen(plan.block_size_source)) {
+    launch.block = Dim3{*plan.block_size};
+  }
   return {with_listed_launch(*row.kernel, row), std::move(plan), gpu_index(row, options), launch};
 }
 

@@ -2,15 +2,8 @@
 #pragma once
 
 #include "compare/pairing.hpp"
-#include "core/kernel_fields.hpp"
-#include "core/source_places.hpp"
 
 #include <warpfit/diff.hpp>
-
-#include <memory>
-#include <optional>
-#include <string>
-#include <vector>
 
 namespace warpfit::detail {
 
@@ -30,18 +23,19 @@ struct OlderLaunch {
 OlderLaunch older_launch(const Row& was, const Row& now, bool what_if = false);
 
 /// A change, and the pair that it is about.
-struct PairChange {
-  KernelPair pair;
-  std::unique_ptr<Change> change; ///< Large, and so never moved while sorting.
+struct PairChange : KernelPair {
+  std::unique_ptr<Change> change;                 ///< Large, and so never moved while sorting.
+  std::tuple<int, bool, double, Count> rank = {}; ///< Larger is worse.
+  bool relaunched = false;                        ///< Its launch is not the one that was saved.
+  bool refuses_sizes = false; ///< Some block sizes fail now, and the real one is not known.
+  bool refuses_grids = false; ///< Likewise some grids.
 };
 
-struct Comparison {
-  std::vector<PairChange> changes;     ///< Every pair that differs, the worst first.
-  std::vector<Diagnostic> diagnostics; ///< Of changed launches, and of lower launch bounds.
-};
-
-/// The options must be valid.
-Comparison compare_all(const Sides& sides, bool what_if = false);
+/// Every pair that differs, the worst first. Warns of changed launches, and of launches that the
+/// newer kernels may refuse. The options must be valid.
+std::vector<PairChange> compare_all(const std::vector<KernelPair>& pairs,
+                                    const ReportOptions& options,
+                                    std::vector<Diagnostic>& diagnostics, bool what_if = false);
 
 /// A row's kernel and plan, as a diff's result has them.
 PlannedKernel planned_kernel(const Row& row, Plan plan, const ReportOptions& options);
@@ -54,7 +48,8 @@ inline constexpr FieldMeaning no_meaning;
 struct FieldChange {
   Difference difference;
   const FieldMeaning* meaning = &no_meaning;
-  Count growth = 0; ///< For a flaw: positive when it got worse, negative when better.
+  Count growth = 0;      ///< For a flaw: positive when it got worse, negative when better.
+  bool is_cause = false; ///< It moved the occupancy.
 };
 
 /// `kernel`, with the figures that only `other` knows. A log names no launch bound and a dump no
@@ -65,24 +60,27 @@ KernelResources completed(KernelResources kernel, const KernelResources& other);
 std::vector<FieldChange> find_field_changes(const KernelResources& before,
                                             const KernelResources& after);
 
-/// "64 → 65".
-std::string from_to(Count before, Count after);
+/// What a baseline saved, or else the kernel's own.
+inline SpillStores spill_stores_in(const Row& row) {
+  return row.saved != nullptr ? row.saved->spill_stores : spill_stores_of(*row.kernel);
+}
 
 // A comparison in words: its cause, then its effect.
+
+/// "25% occupancy; the launch changed".
+inline std::string with_cause(const std::string& message, const std::string& cause) {
+  return cause.empty() ? message : message + "; " + cause;
+}
 
 /// The loss of occupancy as a share of the better side's: 1 when all is lost, negative for a gain.
 double share_lost(const SizeComparison& size);
 
-/// What a comparison found, beyond what a `Change` holds.
-struct ChangeFacts {
-  bool known = true;                     ///< Both sides' occupancy is.
-  std::size_t headline = 0;              ///< Index into the change's sizes.
-  std::vector<bool> causes;              ///< For each field, whether it moved the occupancy.
-  std::optional<Problem> launch_problem; ///< Why it no longer launches.
-  SpillStores older_spills;
-};
+/// The size that tells the story best. Null if there are none.
+const SizeComparison* headline_of(const Change& change);
 
-/// Sets the `message` and `regressions` of a change whose plans and sizes are filled in.
-void describe(const std::vector<FieldChange>& fields, const ChangeFacts& facts, Change& change);
+/// Sets the `message` and `regressions` of a change whose plans and sizes are filled in. `problem`
+/// is why it no longer launches, or null.
+void describe(std::vector<FieldChange>& fields, const Problem* problem, const Row& older,
+              Change& change);
 
 } // namespace warpfit::detail

@@ -1,15 +1,13 @@
 // A comparison in words: its cause, then its effect.
 #include "compare/change.hpp"
 
-#include "support/numbers.hpp"
-#include "support/text.hpp"
-
-#include <fmt/core.h>
-
 namespace warpfit::detail {
 namespace {
 
-using Texts = std::vector<std::string>;
+/// Of several sizes that show the same thing, the one that is shown first.
+constexpr Count usual_size = 256;
+
+std::string from_to(Count before, Count after) { return grouped(before) + " → " + grouped(after); }
 
 /// "4 → 3 blocks at 256 threads".
 std::string movement(const SizeComparison& size, const Change& change) {
@@ -30,39 +28,24 @@ std::string movement(const SizeComparison& size, const Change& change) {
   return fmt::format("{} at {} threads", amount, grouped(now.block_size));
 }
 
-/// The block sizes, other than the headline's, that `wanted` takes.
-template <class Wanted>
-Texts other_sizes(const Change& change, std::size_t headline, Wanted wanted) {
-  Texts sizes;
-  for (std::size_t i = 0; i < change.sizes.size(); ++i) {
-    if (i != headline && wanted(share_lost(change.sizes[i]))) {
-      sizes.push_back(grouped(change.sizes[i].after.block_size));
+std::string moved_text(const Change& change, const SizeComparison& headline) {
+  std::vector<std::string> fewer;
+  std::vector<std::string> none;
+  std::vector<std::string> more;
+  for (const SizeComparison& size : change.sizes) {
+    if (const double lost = share_lost(size); &size != &headline && lost != 0) {
+      std::vector<std::string>& losses = lost < 1 ? fewer : none;
+      (lost < 0 ? more : losses).push_back(grouped(size.after.block_size));
     }
   }
-  return sizes;
+  const std::string gains = share_lost(headline) > 0 ? ", but more at " : ", more too at ";
+  return movement(headline, change) + (fewer.empty() ? "" : ", fewer too at " + listed(fewer)) +
+         (none.empty() ? "" : ", and none fit at " + listed(none, "or")) +
+         (more.empty() ? "" : gains + listed(more));
 }
 
-std::string moved_text(const Change& change, std::size_t headline) {
-  std::string text = movement(change.sizes[headline], change);
-  if (const Texts fewer =
-          other_sizes(change, headline, [](double lost) { return lost > 0 && lost < 1; });
-      !fewer.empty()) {
-    text += ", fewer too at " + listed(fewer);
-  }
-  if (const Texts none = other_sizes(change, headline, [](double lost) { return lost >= 1; });
-      !none.empty()) {
-    text += ", and none fit at " + listed(none, "or");
-  }
-  if (const Texts more = other_sizes(change, headline, [](double lost) { return lost < 0; });
-      !more.empty()) {
-    text += share_lost(change.sizes[headline]) > 0 ? ", but more at " : ", more too at ";
-    text += listed(more);
-  }
-  return text;
-}
-
-std::string unmoved_text(const Change& change, bool known) {
-  if (!known) {
+std::string unmoved_text(const Change& change) {
+  if (!change.before.plan.occupancy || !change.after.plan.occupancy) {
     const bool counted = change.before.kernel.registers && change.after.kernel.registers;
     return counted ? "occupancy is unknown for this architecture"
                    : "occupancy is unknown without a register count";
@@ -81,30 +64,13 @@ std::string unmoved_text(const Change& change, bool known) {
 
 template <class Wanted>
 std::string messages(const std::vector<FieldChange>& fields, Wanted wanted) {
-  Texts parts;
-  for (std::size_t i = 0; i < fields.size(); ++i) {
-    if (wanted(i)) {
-      parts.push_back(fields[i].difference.message);
+  std::vector<std::string> parts;
+  for (const FieldChange& field : fields) {
+    if (std::invoke(wanted, field)) {
+      parts.push_back(field.difference.message);
     }
   }
   return join(parts, ", ");
-}
-
-/// Those that moved the occupancy; if it stayed, the flaws that grew; failing either, all.
-std::vector<bool> leading_changes(const std::vector<FieldChange>& fields, const ChangeFacts& facts,
-                                  double loss) {
-  std::vector<bool> leading = facts.causes;
-  for (std::size_t i = 0; i < fields.size() && loss == 0 && !facts.launch_problem; ++i) {
-    leading[i] = fields[i].growth > 0;
-  }
-  if (std::ranges::count(leading, true) == 0) {
-    leading.flip();
-  }
-  return leading;
-}
-
-std::string because(const std::string& cause, const std::string& effect) {
-  return cause.empty() ? effect : cause + ": " + effect;
 }
 
 } // namespace
@@ -114,42 +80,54 @@ double share_lost(const SizeComparison& size) {
   return larger > 0 ? (size.before.occupancy - size.after.occupancy) / larger : 0;
 }
 
-void describe(const std::vector<FieldChange>& fields, const ChangeFacts& facts, Change& change) {
-  const double loss = change.sizes.empty() ? 0 : share_lost(change.sizes[facts.headline]);
-  const std::vector<bool> leading = leading_changes(fields, facts, loss);
-  const auto is_cause = [&](std::size_t i) { return leading[i]; };
-  const std::string cause = messages(fields, is_cause);
+// A loss comes before a gain. A size that still fits comes before one that does not, since warpfit
+// may have chosen it.
+const SizeComparison* headline_of(const Change& change) {
+  const auto rank = [](const SizeComparison& size) {
+    const double loss = share_lost(size);
+    return std::tuple(loss > 0, loss < 0,
+                      size.before.blocks_per_sm > 0 && size.after.blocks_per_sm > 0,
+                      size.after.block_size == usual_size, std::abs(loss), size.after.block_size);
+  };
+  return change.sizes.empty() ? nullptr : &*std::ranges::max_element(change.sizes, {}, rank);
+}
 
-  if (facts.launch_problem) {
-    change.message = because(cause, "can no longer launch, as " + facts.launch_problem->clause);
-    change.regressions.push_back({"cannot_launch", change.message});
+void describe(std::vector<FieldChange>& fields, const Problem* problem, const Row& older,
+              Change& change) {
+  const SizeComparison* headline = headline_of(change);
+  const double loss = headline != nullptr ? share_lost(*headline) : 0;
+  if (problem != nullptr) {
+    change.message = "can no longer launch, as " + problem->clause;
   } else if (loss != 0) {
-    change.message = because(cause, moved_text(change, facts.headline));
-    if (loss > 0) {
-      change.regressions.push_back({"warps_lost", change.message});
-    }
+    change.message = moved_text(change, *headline);
   } else {
-    change.message = because(cause, unmoved_text(change, facts.known));
+    change.message = unmoved_text(change);
+    // The occupancy stayed, so the flaws that grew come first.
+    std::ranges::for_each(fields, [](FieldChange& field) { field.is_cause = field.growth > 0; });
   }
-  if (const std::string rest = messages(fields, [&](std::size_t i) { return !is_cause(i); });
-      !rest.empty()) {
-    change.message += "; also " + rest;
+  std::string cause = messages(fields, &FieldChange::is_cause);
+  std::string rest = messages(fields, std::not_fn(&FieldChange::is_cause));
+  if (cause.empty()) {
+    cause.swap(rest);
   }
+  change.message.insert(0, cause.empty() ? "" : cause + ": ");
+  if (problem != nullptr || loss > 0) {
+    change.regressions.push_back(
+        {problem != nullptr ? "cannot_launch" : "warps_lost", change.message});
+  }
+  change.message += rest.empty() ? "" : "; also " + rest;
 
   for (const std::string_view flaw : {"architecture_lost", "stack_gained", "spills_gained"}) {
-    std::string grown = messages(fields, [&](std::size_t i) {
-      return fields[i].meaning->flaw == flaw && fields[i].growth > 0;
+    const std::string grown = messages(fields, [&](const FieldChange& field) {
+      return field.meaning->flaw == flaw && field.growth > 0;
     });
     if (!grown.empty()) {
-      if (const std::string lines =
-              flaw == "spills_gained"
-                  ? gaining_lines(change.before.kernel, facts.older_spills, change.after.kernel)
-                  : "";
-          !lines.empty()) {
-        grown += "; " + lines;
-        change.message += "; spills " + lines;
-      }
-      change.regressions.push_back({flaw, std::move(grown)});
+      const std::string lines =
+          flaw == "spills_gained"
+              ? gaining_lines(*older.kernel, spill_stores_in(older), change.after.kernel)
+              : "";
+      change.message += lines.empty() ? "" : "; spills " + lines;
+      change.regressions.push_back({flaw, with_cause(grown, lines)});
     }
   }
 }

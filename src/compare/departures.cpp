@@ -2,28 +2,16 @@
 #include "compare/pairing.hpp"
 
 #include "load/selection.hpp"
-#include "names/labels.hpp"
-#include "names/pattern.hpp"
-#include "names/stable.hpp"
-
-#include <set>
-#include <unordered_map>
-#include <unordered_set>
 
 namespace warpfit::detail {
 namespace {
 
 using NameSet = std::unordered_set<std::string>;
 
-std::string target_of(const Row& row) {
-  return row.gpu != nullptr ? row.gpu->name : std::string(base_of(row.kernel->arch));
-}
-
-template <class Range, class KernelOf>
-NameSet comparable_names(const Range& items, KernelOf kernel_of) {
+NameSet comparable_names(const std::vector<const Kernel*>& kernels) {
   NameSet names;
-  for (const std::uint32_t first : DistinctNames(items, kernel_of).first) {
-    names.insert(comparable_name(std::invoke(kernel_of, items[first])->name));
+  for (const std::uint32_t first : DistinctNames(kernels, std::identity()).first) {
+    names.insert(comparable_name(kernels[first]->name));
   }
   return names;
 }
@@ -43,10 +31,10 @@ std::vector<const Kernel*> ptx_only_kernels(const Listing& side, const ReportOpt
   }
   // PTX is a fallback for the machine code of its own file. A loose PTX file, or an object that is
   // not linked yet, is one for any. Another object's kernel of the same name is another kernel.
-  const NameSet known = comparable_names(side.rows, &Row::kernel);
+  NameSet known;
   std::set<std::pair<std::string_view, std::string>> in_file;
   for (const Row& row : side.rows) {
-    in_file.emplace(row.kernel->file, comparable_name(row.kernel->name));
+    in_file.emplace(row.kernel->file, *known.insert(comparable_name(row.kernel->name)).first);
   }
   const KernelPattern filter(options.kernel);
   std::erase_if(kernels, [&](const Kernel* kernel) {
@@ -64,32 +52,30 @@ Departures find_departures(const Sides& sides) {
     return found;
   }
   const Listing& after = *sides.after;
-  std::unordered_map<std::string, NameSet> names_by_target;
+  std::unordered_map<std::string_view, NameSet> names_by_target;
   for (const std::vector<Row>* rows : {&after.rows, &after.left_out}) {
     for (const Row& row : *rows) {
       names_by_target[target_of(row)].insert(comparable_name(row.kernel->name));
     }
   }
+  const NameSet in_ptx = comparable_names(ptx_only_kernels(after, *sides.options));
+  std::vector<const Kernel*> all;
   const auto address = [](const Kernel& kernel) { return &kernel; };
-  const NameSet in_ptx = comparable_names(ptx_only_kernels(after, *sides.options), std::identity());
-  NameSet anywhere = comparable_names(after.build.kernels, address);
-  anywhere.merge(comparable_names(after.build.saved, address));
+  std::ranges::transform(after.build.kernels, std::back_inserter(all), address);
+  std::ranges::transform(after.build.saved, std::back_inserter(all), address);
+  const NameSet anywhere = comparable_names(all);
 
-  for (const std::size_t index : sides.pairing.removed) {
-    const Row& row = sides.before->rows[index];
-    if (is_further(row, *sides.options)) {
-      continue;
-    }
-    const std::string name = comparable_name(row.kernel->name);
-    const std::string target = target_of(row);
+  for (const Row* row : without_further(sides.pairing.removed, *sides.options)) {
+    const std::string name = comparable_name(row->kernel->name);
+    const std::string target(target_of(*row));
     const auto kept = names_by_target.find(target);
     const bool unknown = target.empty() || names_by_target.contains("");
     const bool lost =
         kept == names_by_target.end() || (!kept->second.contains(name) && anywhere.contains(name));
     if (in_ptx.contains(name) && sides.options->gpus.empty()) {
-      found.to_ptx.push_back(&row);
+      found.to_ptx.push_back(row);
     } else {
-      (lost && !unknown ? found.lost_target[target] : found.gone).push_back(&row);
+      (lost && !unknown ? found.lost_target[target] : found.gone).push_back(row);
     }
   }
   return found;

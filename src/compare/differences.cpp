@@ -1,22 +1,20 @@
 // How two builds of one kernel differ, figure by figure.
 #include "compare/change.hpp"
 
-#include "support/numbers.hpp"
-#include "support/text.hpp"
-
 namespace warpfit::detail {
 namespace {
 
-bool is_empty(const SavedValue& value) {
-  const bool* flag = std::get_if<bool>(&value);
-  return std::holds_alternative<std::monostate>(value) || (flag != nullptr && !*flag);
+/// Null if there is none of that name.
+const KernelField* field_named(std::string_view name) {
+  const auto fields = resource_fields();
+  const auto found = std::ranges::find(fields, name, &KernelField::name);
+  return found != fields.end() ? &*found : nullptr;
 }
 
 /// Whether the field that this one pads is the same on both sides. True if it pads none.
 bool pads_the_same(const KernelField& field, const KernelResources& a, const KernelResources& b) {
-  const auto fields = resource_fields();
-  const auto padded = std::ranges::find(fields, field.meaning.follows, &KernelField::name);
-  return padded == fields.end() || padded->get(a) == padded->get(b);
+  const KernelField* padded = field_named(field.meaning.follows);
+  return padded == nullptr || padded->get(a) == padded->get(b);
 }
 
 std::string value_text(const SavedValue& value) {
@@ -63,10 +61,11 @@ std::optional<FieldChange> change_in(const KernelField& field, const KernelResou
 KernelResources completed(KernelResources kernel, const KernelResources& other) {
   for (const KernelField& field : resource_fields()) {
     const SavedValue value = field.get(kernel);
-    const bool lacks =
-        field.meaning.empty == Empty::borrowed
-            ? std::holds_alternative<std::monostate>(value)
-            : field.meaning.empty == Empty::none && kernel.origin == Origin::log && is_empty(value);
+    const bool is_unknown = std::holds_alternative<std::monostate>(value);
+    const bool lacks = field.meaning.empty == Empty::borrowed
+                           ? is_unknown
+                           : field.meaning.empty == Empty::none && kernel.origin == Origin::log &&
+                                 (is_unknown || value == SavedValue(false));
     if (lacks && pads_the_same(field, kernel, other)) {
       field.copy(kernel, other);
     }
@@ -86,22 +85,16 @@ std::vector<FieldChange> find_field_changes(const KernelResources& before,
   }
   // A lower bound is enough to show a rise.
   if (before.spill_bytes && !after.spill_bytes && after.least_spill_bytes > before.spill_bytes) {
-    const auto fields = resource_fields();
-    const KernelField& spills =
-        *std::ranges::find(fields, std::string_view("spill_bytes"), &KernelField::name);
+    const KernelField& spills = *field_named("spill_bytes");
     const Count least = after.least_spill_bytes.value_or(0);
-    changes.push_back(
-        {{spills.name, words_for(after.vendor)
-                           .fill(spills.meaning.change,
-                                 grouped(*before.spill_bytes) + " → at least " + grouped(least))},
-         &spills.meaning,
-         least - *before.spill_bytes});
+    const std::string rise = grouped(*before.spill_bytes) + " → at least " + grouped(least);
+    changes.push_back({{spills.name, words_for(after.vendor).fill(spills.meaning.change, rise)},
+                       &spills.meaning,
+                       least - *before.spill_bytes});
   }
   std::ranges::stable_sort(changes, {},
                            [](const FieldChange& change) { return change.meaning->mention; });
   return changes;
 }
-
-std::string from_to(Count before, Count after) { return grouped(before) + " → " + grouped(after); }
 
 } // namespace warpfit::detail

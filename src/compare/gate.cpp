@@ -1,45 +1,24 @@
 #include "compare/gate.hpp"
-#include "names/labels.hpp"
-
-#include "core/diagnostics.hpp"
-#include "support/lists.hpp"
-#include "support/numbers.hpp"
-
-#include <fmt/core.h>
 
 namespace warpfit::detail {
 namespace {
 
 constexpr std::string_view hang_code = "register_pool_exceeded";
 
-CheckViolation violation_of(std::string_view code, std::string message, const Kernel& kernel,
-                            const Plan& plan) {
-  CheckViolation violation;
-  violation.code = code;
-  violation.message = std::move(message);
-  violation.gpu = plan.gpu;
-  violation.kernel = kernel;
-  return violation;
-}
-
-CheckViolation launch_failure(const Kernel& kernel, const Plan& plan) {
-  return violation_of("cannot_launch", "cannot launch, as " + plan.problems.front().clause, kernel,
-                      plan);
+CheckViolation launch_failure(const Row& row, const Plan& plan, const std::string& cause = "") {
+  return about_row("cannot_launch",
+                   with_cause("cannot launch, as " + plan.problems.front().clause, cause), row);
 }
 
 std::string gap_text(const GpuFit& fit) {
-  std::string text = fit.gpu.name + " is required, but ";
-  if (fit.code == Coverage::missing) {
-    text += "the build has no code for it";
-  } else {
-    Count kernels = 0;
-    for (const Gap& gap : fit.gaps) {
-      kernels += static_cast<Count>(gap.kernels.size());
-    }
-    text += fmt::format("the build has no code for it in {} (warpfit fits lists them)",
-                        counted(kernels, "kernel"));
+  Count kernels = 0;
+  for (const Gap& gap : fit.gaps) {
+    kernels += std::ssize(gap.kernels);
   }
-  return fit.flag.empty() ? text : text + "; add " + fit.flag;
+  const std::string where = " in " + counted(kernels, "kernel") + " (warpfit fits lists them)";
+  return fmt::format("{} is required, but the build has no code for it{}{}", fit.gpu.name,
+                     fit.code == Coverage::missing ? "" : where,
+                     fit.flag.empty() ? "" : "; add " + fit.flag);
 }
 
 /// Why a launch that is not refused would never finish.
@@ -50,95 +29,112 @@ const Caveat* hang_of(const Plan& plan) {
 
 } // namespace
 
-Gate::Gate(const Listing& build, const Listing* baseline, const CheckOptions& options,
-           Ledger& ledger, Check& result)
-    : sides_{baseline, &build, &options.report}, options_(&options), result_(&result),
-      flag_limits_(flag_limits(options.budgets)), ledger_(&ledger), pair_of_(build.rows.size()),
-      lost_launch_(build.rows.size()) {
+Gate::Gate(const Listing& build, const Listing* baseline, Ledger& ledger)
+    : sides_{baseline, &build, &ledger.options.report}, ledger_(&ledger),
+      older_(build.rows.size()) {
   if (baseline == &build) {
-    for (std::size_t index = 0; index < build.rows.size(); ++index) {
-      sides_.pairing.pairs.push_back({index, index});
+    for (const Row& row : build.rows) {
+      sides_.pairing.pairs.push_back({&row, &row});
     }
   } else if (baseline != nullptr) {
-    sides_.pairing = pair_kernels(baseline->rows, build.rows, options.report.scan.jobs);
+    sides_.pairing = pair_kernels(baseline->rows, build.rows, sides_.options->scan.jobs);
   }
   for (const KernelPair& pair : sides_.pairing.pairs) {
-    pair_of_[pair.after] = &pair;
-    result.compared += is_further(sides_.now(pair), options.report) ? 0U : 1U;
+    older_of(*pair.after) = pair.before;
+    ledger.result.compared += is_further(*pair.after, *sides_.options) ? 0U : 1U;
   }
+}
+
+const Row*& Gate::older_of(const Row& row) {
+  return older_[static_cast<std::size_t>(&row - sides_.after->rows.data())];
 }
 
 void Gate::judge_kernels() {
-  const Listing& build = *sides_.after;
-  const Listing& older = sides_.before != nullptr ? *sides_.before : build;
-  if (&older != &build) {
+  const bool has_baseline = sides_.before != nullptr;
+  if (has_baseline && sides_.before != sides_.after) {
+    require_figures(sides_.pairing.pairs, *ledger_);
     judge_changes();
-    judge_unpaired();
+    judge_unpaired(sides_, *ledger_);
   }
-  for (std::size_t index = 0; index < build.rows.size(); ++index) {
-    judge_kernel(index);
+  RowList checked;
+  for (const Row& row : sides_.after->rows) {
+    if (repeats_own(row, *sides_.options)) {
+      continue;
+    }
+    const Controls controls = ledger_->controls.of(*row.kernel);
+    const auto plan = planner_.plan(row);
+    // Whether it launches on a further GPU is a part of that GPU's coverage.
+    if (!is_further(row, *sides_.options)) {
+      judge_launch(row, *plan);
+      if (controls.has_budget() || older_of(row) != nullptr) {
+        checked.push_back(&row);
+      }
+    }
+    for (std::size_t kind = 0; kind < budget_count; ++kind) {
+      if (const std::optional<Limit>& limit = controls.budgets.at(kind); limit && limit->value) {
+        judge_budget(budget_specs.at(kind), *limit, row, *plan);
+      }
+    }
+    if ((controls.has_budget() || has_baseline) && row.kernel->provisional &&
+        !row.kernel->calls_nothing) {
+      ledger_->leave_unchecked(row, {"provisional", "",
+                                     "linking can raise the figures of code that calls other "
+                                     "functions; check the linked file"});
+    }
   }
+  ledger_->result.checked = checked.size();
+  ledger_->result.repeats = checked.size() - count_kernels(checked);
 }
 
-/// A figure that only the baseline has could have grown unseen.
-void Gate::require_figures(const Sides& sides) {
-  for (const KernelPair& pair : sides.pairing.pairs) {
-    const Kernel& was = *sides.was(pair).kernel;
-    const Kernel& now = *sides.now(pair).kernel;
+void require_figures(const std::vector<KernelPair>& pairs, Ledger& ledger) {
+  for (const KernelPair& pair : pairs) {
+    const Kernel& was = *pair.before->kernel;
+    const Kernel& now = *pair.after->kernel;
     const bool lacks_stack = was.stack_bytes && !now.stack_bytes && !now.dynamic_stack;
     if (lacks_stack || (was.static_shared_bytes && !now.static_shared_bytes)) {
-      ledger_->leave_unchecked(sides.now(pair),
-                               {"unknown_figure", "the baseline",
-                                fmt::format("the input does not give the {}; check the binary",
-                                            lacks_stack ? "stack" : "shared memory")});
+      ledger.leave_unchecked(*pair.after,
+                             {"unknown_figure", "the baseline",
+                              fmt::format("the input does not give the {}; check the binary",
+                                          lacks_stack ? "stack" : "shared memory")});
     }
   }
 }
 
 void Gate::judge_changes() {
-  require_figures(sides_);
-  Comparison found = compare_all(sides_);
-  add_diagnostics(result_->diagnostics, std::move(found.diagnostics));
-  for (PairChange& entry : found.changes) {
-    Change& change = *entry.change;
-    const Row& row = sides_.now(entry.pair);
-    if (repeats_own(row, options_->report) &&
-        repeats_own(sides_.was(entry.pair), options_->report)) {
+  const ReportOptions& options = *sides_.options;
+  Check& result = ledger_->result;
+  for (const PairChange& found : compare_all(sides_.pairing.pairs, options, result.diagnostics)) {
+    const Change& change = *found.change;
+    const Row& row = *found.after;
+    if (repeats_own(row, options) && repeats_own(*found.before, options)) {
       continue;
     }
-    result_->changed += is_further(row, options_->report) ? 0U : 1U;
-    const Kernel& kernel = *row.kernel;
-    if (rests_on(change.after.plan, {"dynamic_shared_bytes"})) {
-      add_once(result_->assumptions, "dynamic_shared_bytes");
+    result.changed += is_further(row, options) ? 0U : 1U;
+    ledger_->note_assumptions(change.after.plan);
+    for (const Regression& regression : change.regressions) {
+      judge_regression(regression, found);
     }
-    for (Regression& regression : change.regressions) {
-      judge_regression(std::move(regression), entry);
-    }
-    const Measure was =
-        measure(BudgetKind::min_occupancy, change.before.kernel, change.before.plan);
-    const Measure now = measure(BudgetKind::min_occupancy, kernel, change.after.plan);
-    if (!was.value || !now.value) {
-      ledger_->leave_unchecked(row, {"unknown_figure", "the baseline's occupancy",
-                                     std::string(now.value ? was.why_unknown : now.why_unknown)});
+    if (const PlannedKernel& side = change.after.plan.occupancy ? change.before : change.after;
+        !side.plan.occupancy) {
+      ledger_->leave_unchecked(
+          row, {"unknown_figure", "the baseline's occupancy", why_no_occupancy(side.kernel)});
     }
   }
 }
 
-void Gate::judge_regression(Regression regression, const PairChange& found) {
+void Gate::judge_regression(const Regression& regression, const PairChange& found) {
   const Change& change = *found.change;
-  const Kernel& kernel = *sides_.now(found.pair).kernel;
-  CheckViolation violation =
-      violation_of(regression.code, std::move(regression.message), kernel, change.after.plan);
+  const Kernel& kernel = *found.after->kernel;
+  CheckViolation violation = about_row(regression.code, regression.message, *found.after);
   if (regression.code == "cannot_launch") {
-    lost_launch_[found.pair.after] = true;
+    lost_launch_.insert(found.after);
     unlaunchable_.emplace(kernel.name, kernel.arch);
   }
   const double tolerance =
       regression.code == "warps_lost" ? ledger_->controls.of(kernel).tolerance.value_or(0) : 0;
   if (tolerance > 0) {
-    constexpr double rounding = 1e-9;
     const SizeComparison worst = std::ranges::max(change.sizes, {}, share_lost);
-    if (share_lost(worst) <= tolerance + rounding) {
+    if (share_lost(worst) <= tolerance + share_rounding) {
       violation.reason = "within the tolerance of " + percent(tolerance);
     } else {
       violation.message +=
@@ -147,53 +143,23 @@ void Gate::judge_regression(Regression regression, const PairChange& found) {
                       grouped(worst.after.block_size), percent(tolerance));
     }
   }
-  const bool tolerated = !violation.reason.empty();
-  ledger_->fail(std::move(violation), tolerated);
+  ledger_->fail(std::move(violation));
 }
 
-void Gate::judge_kernel(std::size_t index) {
-  const Row& row = sides_.after->rows[index];
-  const Kernel& kernel = *row.kernel;
-  if (repeats_own(row, options_->report)) {
-    return;
-  }
-  const KernelLimits limits = limits_for(kernel, options_->report.config.get(), flag_limits_);
-  const bool is_checked = has_any(limits) || pair_of_[index] != nullptr;
-  const auto plan = planner_.plan(row);
-  // Whether it launches on a further GPU is a part of that GPU's coverage.
-  if (!is_further(row, options_->report)) {
-    result_->checked += is_checked ? 1U : 0U;
-    judge_launch(index, *plan);
-  }
-  for (const BudgetSpec& spec : budget_specs) {
-    if (const auto& limit = limits.at(static_cast<std::size_t>(spec.kind))) {
-      judge_budget(spec, *limit, index, *plan);
-    }
-  }
-  if ((is_checked || sides_.before != nullptr) && kernel.provisional && !kernel.calls_nothing) {
-    ledger_->leave_unchecked(row, {"provisional", "",
-                                   "linking can raise the figures of code that calls other "
-                                   "functions; check the linked file"});
-  }
-}
-
-void Gate::judge_launch(std::size_t index, const Plan& plan) {
-  const Row& row = sides_.after->rows[index];
-  const Kernel& kernel = *row.kernel;
+void Gate::judge_launch(const Row& row, const Plan& plan) {
   if (plan.launchable() == false) {
-    unlaunchable_.emplace(kernel.name, kernel.arch);
+    unlaunchable_.emplace(row.kernel->name, row.kernel->arch);
   }
-  if (plan.launchable() == false && !lost_launch_[index]) {
-    const auto before = baseline_of(index);
-    CheckViolation violation = launch_failure(kernel, plan);
-    violation.message = with_cause(violation.message, before ? before->launch_change : "");
-    ledger_->fail(std::move(violation), before && before->plan.launchable() == false &&
-                                            (before->recorded || could_launch_any(row, row.gpu)));
+  if (plan.launchable() == false && !lost_launch_.contains(&row)) {
+    const auto before = baseline_of(row);
+    ledger_->fail(launch_failure(row, plan, before ? before->launch_change : ""),
+                  before && before->plan.launchable() == false &&
+                      (before->recorded || could_launch_any(row, row.gpu)));
   }
   if (const Caveat* hang = hang_of(plan)) {
-    const auto before = baseline_of(index);
+    const auto before = baseline_of(row);
     // A baseline without the counts of setmaxnreg shows no hang, and so does not excuse one.
-    ledger_->fail(violation_of(hang_code, hang->message, kernel, plan),
+    ledger_->fail(about_row(hang_code, hang->message, row),
                   before && hang_of(before->plan) != nullptr);
   }
   for (const Caveat& caveat : plan.caveats) {
@@ -204,59 +170,47 @@ void Gate::judge_launch(std::size_t index, const Plan& plan) {
 }
 
 void Gate::judge_coverage(const GpuFit& fit, bool allow_partial) {
-  if (fit.code == Coverage::missing || (fit.code == Coverage::partial && !allow_partial)) {
-    CheckViolation violation;
-    violation.code = "gpu_not_covered";
-    violation.message = gap_text(fit);
-    violation.gpu = fit.gpu.name;
-    ledger_->fail(std::move(violation));
-  }
-  if (fit.code == Coverage::partial && allow_partial) {
+  if (fit.code == Coverage::missing || fit.code == Coverage::partial) {
     ledger_->fail({.code = "gpu_not_covered",
                    .message = gap_text(fit),
                    .gpu = fit.gpu.name,
-                   .reason = "the config accepts this gap"},
-                  true);
+                   .reason = fit.code == Coverage::partial && allow_partial ? accepted_gap : ""});
   }
   for (const auto& [kernel, plan] : fit.unlaunchable) {
     if (!unlaunchable_.contains({kernel.name, kernel.arch})) {
-      ledger_->fail(launch_failure(kernel, plan), failed_before(kernel, fit.gpu));
+      ledger_->fail(launch_failure({&kernel, &fit.gpu}, plan), failed_before(kernel, fit.gpu));
     }
   }
 }
 
 /// A baseline excuses only what it recorded. So shared memory or a stack that it does not know
 /// stays unknown, and on another GPU or at an unknown launch, its saved result stands for a plan.
-std::optional<Gate::Earlier> Gate::baseline_of(std::size_t index) {
-  const KernelPair* pair = pair_of_[index];
-  if (pair == nullptr) {
+std::optional<Gate::Earlier> Gate::baseline_of(const Row& now) {
+  if (older_of(now) == nullptr) {
     return std::nullopt;
   }
-  const Row& was = sides_.was(*pair);
-  const Row& now = sides_.now(*pair);
+  const Row& was = *older_of(now);
   if (&was == &now) {
     return Earlier{*now.kernel, *planner_.plan(now), true, ""};
   }
-  KernelResources figures = completed(*was.kernel, *now.kernel);
-  figures.static_shared_bytes = was.kernel->static_shared_bytes;
-  figures.stack_bytes = was.kernel->stack_bytes;
   const OlderLaunch launch = older_launch(was, now);
-  const auto plan = past_planner_.plan(figures, now.gpu, launch.launch);
+  Earlier before{completed(*was.kernel, *now.kernel), {}, true, launch.change};
+  before.figures.static_shared_bytes = was.kernel->static_shared_bytes;
+  before.figures.stack_bytes = was.kernel->stack_bytes;
+  before.plan = *planner_.plan(before.figures, now.gpu, launch.launch);
   const SavedLaunch* saved = saved_launch(was);
   if (saved == nullptr || !saved->observed.blocks_per_sm) {
-    const bool has_own_launch = plan->block_size_source == BlockSizeSource::host_code;
-    return Earlier{std::move(figures), *plan, has_own_launch, launch.change};
+    before.recorded = before.plan.block_size_source == BlockSizeSource::host_code;
+  } else if (!was_saved_for(*was.saved, now.gpu)) {
+    before.plan = plan_as_observed(saved->observed, before.plan);
+    before.launch_change +=
+        fmt::format("{}the baseline was saved for {}", launch.change.empty() ? "" : ", and ",
+                    was.saved->gpu.empty() ? was.saved->arch : was.saved->gpu);
+  } else if (!saved->is_known || (saved->observed.blocks_per_sm > 0 &&
+                                  before.plan.launchable() == false && !launch.evened_out)) {
+    before.plan = plan_as_observed(saved->observed, before.plan);
   }
-  if (!was_saved_for(*was.saved, now.gpu)) {
-    return Earlier{std::move(figures), plan_as_observed(saved->observed, *plan), true,
-                   (launch.change.empty() ? "" : launch.change + ", and ") +
-                       "the baseline was saved for " +
-                       (was.saved->gpu.empty() ? was.saved->arch : was.saved->gpu)};
-  }
-  const bool stands_in = !saved->is_known || (saved->observed.blocks_per_sm > 0 &&
-                                              plan->launchable() == false && !launch.evened_out);
-  return Earlier{std::move(figures), stands_in ? plan_as_observed(saved->observed, *plan) : *plan,
-                 true, launch.change};
+  return before;
 }
 
 /// An older build records no launch, and is taken to have had today's. That cannot be true of a
@@ -264,32 +218,32 @@ std::optional<Gate::Earlier> Gate::baseline_of(std::size_t index) {
 bool Gate::could_launch_any(const Row& row, const Gpu* gpu) {
   KernelResources empty{.arch = row.kernel->arch, .vendor = row.kernel->vendor, .registers = 1};
   empty.wave_size = row.kernel->wave_size;
-  return past_planner_.plan(empty, gpu, row.launch)->launchable() != false;
+  return planner_.plan(empty, gpu, row.launch)->launchable() != false;
 }
 
 /// `kernel` is a copy of one of the build's, or the outline of its PTX.
 bool Gate::failed_before(const Kernel& kernel, const Gpu& gpu) {
   if (pairs_by_name_.empty()) {
     for (const KernelPair& pair : sides_.pairing.pairs) {
-      const Kernel& now = *sides_.now(pair).kernel;
-      pairs_by_name_.try_emplace({now.name, now.arch, now.file}, &pair);
-      pairs_by_name_.try_emplace({now.name, "", now.file}, &pair);
+      const Kernel& now = *pair.after->kernel;
+      pairs_by_name_.try_emplace({now.name, now.file, now.arch}, &pair);
+      pairs_by_name_.try_emplace({now.name, now.file, ""}, &pair);
     }
   }
-  auto found = pairs_by_name_.find({kernel.name, kernel.arch, kernel.file});
+  auto found = pairs_by_name_.find({kernel.name, kernel.file, kernel.arch});
   found =
-      found != pairs_by_name_.end() ? found : pairs_by_name_.find({kernel.name, "", kernel.file});
+      found != pairs_by_name_.end() ? found : pairs_by_name_.find({kernel.name, kernel.file, ""});
   if (found == pairs_by_name_.end() || sides_.before == sides_.after) {
     return found != pairs_by_name_.end();
   }
-  const Row& was = sides_.was(*found->second);
+  const Row& was = *found->second->before;
   if (const SavedLaunch* saved = saved_launch(was);
       saved != nullptr && saved->observed.blocks_per_sm) {
     return saved->observed.blocks_per_sm == 0 ||
            std::ranges::count(saved->cannot_launch_on, gpu.name) > 0;
   }
-  const Row& now = sides_.now(*found->second);
-  return past_planner_.plan(*was.kernel, &gpu, now.launch)->launchable() == false &&
+  const Row& now = *found->second->after;
+  return planner_.plan(*was.kernel, &gpu, now.launch)->launchable() == false &&
          could_launch_any(now, &gpu);
 }
 

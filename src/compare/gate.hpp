@@ -3,34 +3,16 @@
 
 #include "compare/change.hpp"
 #include "compare/ledger.hpp"
-#include "plan/planner.hpp"
-#include "policy/budgets.hpp"
-#include "policy/rules.hpp"
 
-#include <warpfit/check.hpp>
 #include <warpfit/fits.hpp>
-
-#include <map>
-#include <optional>
-#include <set>
-#include <string_view>
-#include <tuple>
-#include <utility>
-#include <vector>
 
 namespace warpfit::detail {
 
-/// "25% occupancy; the launch changed".
-inline std::string with_cause(const std::string& message, const std::string& cause) {
-  return cause.empty() ? message : message + "; " + cause;
-}
-
-/// Each step adds to the `Check` that it was given. Everything passed in outlives it.
+/// Each step adds to the ledger. Everything passed in outlives it.
 class Gate {
 public:
   /// `baseline` may be null, or `build` itself to accept every flaw. The options must be valid.
-  Gate(const Listing& build, const Listing* baseline, const CheckOptions& options, Ledger& ledger,
-       Check& result);
+  Gate(const Listing& build, const Listing* baseline, Ledger& ledger);
 
   /// Regressions against the baseline, the kernels that only one side has, then each kernel's
   /// launch and budgets.
@@ -48,48 +30,42 @@ private:
     std::string launch_change;
   };
 
-  // In gate.cpp.
+  /// How a kernel misses a budget, over the block sizes that are tried.
+  struct Misses {
+    const Plan* least_at = nullptr; ///< Where it misses by the least. Null if it never does.
+    double least = 0;
+    std::vector<std::string> failing_sizes; ///< Those at which the baseline does not excuse it.
+    std::string launch_change;
+  };
+
   void judge_changes();
-  void require_figures(const Sides& sides);
-  void judge_regression(Regression regression, const PairChange& found);
-  void judge_kernel(std::size_t index);
-  void judge_launch(std::size_t index, const Plan& plan);
-  [[nodiscard]] std::optional<Earlier> baseline_of(std::size_t index);
+  void judge_regression(const Regression& regression, const PairChange& found);
+  void judge_launch(const Row& row, const Plan& plan);
+  [[nodiscard]] const Row*& older_of(const Row& row);
+  [[nodiscard]] std::optional<Earlier> baseline_of(const Row& now);
   [[nodiscard]] bool failed_before(const Kernel& kernel, const Gpu& gpu);
   [[nodiscard]] bool could_launch_any(const Row& row, const Gpu* gpu);
 
   // In budget_verdicts.cpp.
-  void judge_budget(const BudgetSpec& spec, const Limit& limit, std::size_t index,
-                    const Plan& plan);
-  [[nodiscard]] std::vector<const Plan*> plans_to_judge(BudgetKind kind, const Row& row,
-                                                        const Plan& plan);
-  /// The baseline's figure: at the size of `guess`, if there is one and its own size is a guess
-  /// too.
-  [[nodiscard]] std::optional<double> earlier_value(BudgetKind kind, const Earlier& before,
-                                                    const Row& row, const Plan* guess);
-
-  // In unpaired.cpp.
-  void judge_unpaired();
-  [[nodiscard]] bool shares_a_kernel() const;
-  void judge_possible_renames(const std::vector<const Row*>& gone,
-                              const std::vector<const Row*>& added);
-  void judge_lone(const std::vector<const Row*>& rows, bool added);
-  void judge_lost(const std::string& target, const std::vector<const Row*>& rows);
+  void judge_budget(const BudgetSpec& spec, const Limit& limit, const Row& row, const Plan& plan);
+  [[nodiscard]] Misses find_misses(const BudgetSpec& spec, double limit, const Row& row,
+                                   const std::vector<const Plan*>& plans);
 
   Sides sides_; ///< Its `before` is the baseline, which may be null.
-  const CheckOptions* options_;
-  Check* result_;
-  PlanCache planner_;
-  PlanCache past_planner_; ///< Apart, so that what it could not check does not count.
-  KernelLimits flag_limits_;
   Ledger* ledger_;
-  std::vector<const KernelPair*> pair_of_; ///< For each kernel; null if it is new.
-  std::vector<bool> lost_launch_;          ///< For each kernel, whether a regression says so.
+  PlanCache planner_;
+  RowList older_;                              ///< For each row, the baseline's. Null if it is new.
+  std::unordered_set<const Row*> lost_launch_; ///< A regression says so already.
   /// The name and architecture of each kernel that has been found not to launch.
   std::set<std::pair<std::string_view, std::string_view>> unlaunchable_;
-  /// The pairs by name, architecture and file. Filled when it is first needed.
-  std::map<std::tuple<std::string_view, std::string_view, std::string_view>, const KernelPair*>
-      pairs_by_name_;
+  /// The pairs by their newer kernel's name, file and architecture. Filled when it is first needed.
+  std::map<std::array<std::string_view, 3>, const KernelPair*> pairs_by_name_;
 };
+
+/// A figure that only the baseline has could have grown unseen, so its kernel is left unchecked.
+void require_figures(const std::vector<KernelPair>& pairs, Ledger& ledger);
+
+/// The kernels that only the build, or only the baseline, has.
+void judge_unpaired(const Sides& sides, Ledger& ledger);
 
 } // namespace warpfit::detail

@@ -1,274 +1,223 @@
 // Names that differ only in the numbers of their lambdas are one family, since a new lambda
 // renumbers the rest. Families are paired by name, and then what is left is searched for renames.
-
 #include "compare/pairing.hpp"
-#include "names/labels.hpp"
 
-#include "names/pattern.hpp"
-#include "names/stable.hpp"
-#include "support/escape.hpp"
 #include "support/parallel.hpp"
-
-#include <iterator>
-#include <unordered_map>
-#include <unordered_set>
 
 namespace warpfit::detail {
 namespace {
 
-/// Gives each distinct text a number.
-class Numbering {
-public:
-  std::uint32_t number(std::string_view text) {
-    if (const auto found = numbers_.find(text); found != numbers_.end()) {
-      return found->second;
-    }
-    const auto next = static_cast<std::uint32_t>(texts_.size());
-    numbers_.emplace(texts_.emplace_back(text), next);
-    return next;
-  }
-
-  [[nodiscard]] const std::string& text(std::uint32_t number) const { return texts_[number]; }
-
-private:
-  std::deque<std::string> texts_;
-  std::unordered_map<std::string_view, std::uint32_t> numbers_;
+/// What is worked out once for each distinct name.
+struct PairedName {
+  std::string text; ///< Its `comparable_name`.
+  Unnumbered bare;
+  const PairedName* family = nullptr; ///< The first name of its family.
+  bool is_kept = false;               ///< Both builds have its family, for some target.
+  std::unique_ptr<LoneName> lone;     ///< Demangling is slow, so it is done only where it helps.
 };
 
-/// A kernel, by the numbers of its names and its target.
+/// A kernel of either build.
 struct Entry {
-  std::uint32_t family = 0;
-  std::uint32_t name = 0;
-  std::uint32_t target = 0; ///< The GPU or the architecture.
+  const Kernel* kernel = nullptr;
+  const Row* row = nullptr; ///< Its first.
   bool is_new = false;
-  std::size_t index = 0;
+  std::size_t target = 0; ///< A number for its GPU or its architecture.
+  PairedName* name = nullptr;
 
-  [[nodiscard]] std::uint64_t group() const { return (std::uint64_t{family} << 32U) | target; }
+  [[nodiscard]] auto group() const { return std::pair(target, name->family); }
 };
 
-/// Sorts `rows`, and calls `visit` with the old and the new ones of each family and target.
-template <class Visit>
-void for_each_group(std::vector<Entry>& rows, Visit visit) {
-  std::ranges::stable_sort(rows, [](const Entry& a, const Entry& b) {
-    return a.group() != b.group() ? a.group() < b.group() : !a.is_new && b.is_new;
-  });
-  for (auto first = rows.begin(); first != rows.end();) {
-    const auto last = std::find_if(first, rows.end(),
-                                   [&](const Entry& row) { return row.group() != first->group(); });
-    const auto middle = std::find_if(first, last, [](const Entry& row) { return row.is_new; });
-    visit(std::span<const Entry>(first, middle), std::span<const Entry>(middle, last));
-    first = last;
-  }
-}
-
-/// The architecture that a build's kernels have, if they all have the same.
-std::optional<std::string_view> only_architecture(std::span<const Row> build) {
-  std::optional<std::string_view> only;
-  for (const Row& row : build) {
-    if (only && *only != base_of(row.kernel->arch)) {
-      return std::nullopt;
-    }
-    only = base_of(row.kernel->arch);
-  }
-  return only;
-}
+/// The kernels of one family, target and build.
+using Family = std::span<const Entry>;
 
 /// A log that names no architecture can still be matched with a build for just one.
 bool targets_agree(std::span<const Row> before, std::span<const Row> after) {
-  const auto was = only_architecture(before);
-  const auto now = only_architecture(after);
-  return was && now && (was->empty() || now->empty()) &&
+  const auto has_one_architecture = [](std::span<const Row> rows) {
+    const auto arch = [](const Row& row) { return base_of(row.kernel->arch); };
+    return !rows.empty() &&
+           std::ranges::adjacent_find(rows, std::not_equal_to(), arch) == rows.end();
+  };
+  return has_one_architecture(before) && has_one_architecture(after) &&
+         (before.front().kernel->arch.empty() || after.front().kernel->arch.empty()) &&
          before.front().kernel->vendor == after.front().kernel->vendor;
 }
 
-using Entries = std::span<const Entry>;
-
-/// The families of one target that only one build has.
-struct Leftovers {
-  std::vector<Entries> olds;
-  std::vector<Entries> news;
-};
-
-class Pairer {
-public:
-  Pairer(std::span<const Row> before, std::span<const Row> after, int jobs)
-      : before_(before), after_(after), jobs_(jobs), one_target_(targets_agree(before, after)) {}
-
-  Pairing run() && {
-    std::vector<Entry> rows;
-    rows.reserve(before_.size() + after_.size());
-    add_rows(before_, false, rows);
-    add_rows(after_, true, rows);
-    std::map<std::uint32_t, Leftovers> left;
-    for_each_group(rows, [&](Entries olds, Entries news) {
-      if (news.empty()) {
-        left[olds.front().target].olds.push_back(olds);
-      } else if (olds.empty()) {
-        left[news.front().target].news.push_back(news);
-      } else {
-        pair_family(olds, news);
-        kept_names_.push_back(news.front().name);
-      }
-    });
-    const bool related = !result_.pairs.empty();
-    for (auto& [target, families] : left) {
-      pair_leftovers(families, related);
-    }
-    std::ranges::sort(result_.pairs, {}, &KernelPair::after);
-    std::ranges::sort(result_.removed);
-    std::ranges::sort(result_.added);
-    return std::move(result_);
-  }
-
-private:
-  void add_rows(std::span<const Row> build, bool is_new, std::vector<Entry>& rows) {
-    const DistinctNames distinct(build, &Row::kernel);
-    std::vector<std::string> stable(distinct.first.size());
-    std::vector<Unnumbered> bare(stable.size());
-    in_batches(stable.size(), jobs_, [&](std::size_t name) {
-      stable[name] = comparable_name(build[distinct.first[name]].kernel->name);
-      bare[name] = unnumbered(stable[name]);
-    });
-    std::vector<Entry> named;
-    named.reserve(stable.size());
-    for (std::size_t name = 0; name < stable.size(); ++name) {
-      const std::uint32_t number = names_.number(stable[name]);
-      const bool plain = bare[name].key == stable[name];
-      named.push_back({plain ? number : names_.number(bare[name].key), number});
-      if (!bare[name].numbers.empty()) {
-        lambda_numbers_.try_emplace(number, std::move(bare[name].numbers));
-      }
-    }
-    for (std::size_t index = 0; index < build.size(); ++index) {
-      if (const Row& row = build[index]; row.place == 0) {
-        const std::string_view arch = one_target_ ? "" : base_of(row.kernel->arch);
-        const auto next = static_cast<std::uint32_t>(targets_.size());
-        const Entry& name = named[distinct.of_kernel[index]];
-        rows.push_back(
-            {name.family, name.name,
-             targets_.try_emplace({row.gpu, row.gpu != nullptr ? "" : arch}, next).first->second,
-             is_new, index});
+std::vector<Entry> entries_of(std::span<const Row> before, std::span<const Row> after) {
+  const bool one_target = targets_agree(before, after);
+  std::map<std::pair<const Gpu*, std::string_view>, std::size_t> targets;
+  std::vector<Entry> entries;
+  entries.reserve(before.size() + after.size());
+  for (const bool is_new : {false, true}) {
+    for (const Row& row : is_new ? after : before) {
+      if (row.place == 0) {
+        const auto target =
+            targets.try_emplace({row.gpu, one_target ? "" : target_of(row)}, targets.size()).first;
+        entries.push_back({row.kernel, &row, is_new, target->second});
       }
     }
   }
+  return entries;
+}
 
-  /// In the order of the source.
-  std::vector<Copies> members_of(Entries family) {
-    std::map<std::pair<std::vector<std::uint32_t>, std::uint32_t>, Copies> members;
-    for (const Entry& row : family) {
-      members[{lambda_numbers_[row.name], row.name}].push_back(row.index);
-    }
-    std::vector<Copies> list;
-    list.reserve(members.size());
-    for (auto& member : members) {
-      list.push_back(std::move(member.second));
-    }
-    return list;
+/// Points each entry to one of the names that it returns.
+std::vector<PairedName> give_names(std::vector<Entry>& entries, int jobs) {
+  const DistinctNames stored(entries, &Entry::kernel);
+  std::vector<PairedName> names(stored.first.size());
+  in_batches(names.size(), jobs, [&](std::size_t at) {
+    names[at].text = comparable_name(entries[stored.first[at]].kernel->name);
+    names[at].bare = unnumbered(names[at].text);
+  });
+  std::unordered_map<std::string_view, PairedName*> by_key(names.size());
+  std::unordered_map<std::string_view, PairedName*> by_text(names.size());
+  std::vector<PairedName*> same_text;
+  for (PairedName& name : names) {
+    name.family = by_key.try_emplace(name.bare.key, &name).first->second;
+    same_text.push_back(by_text.try_emplace(name.text, &name).first->second);
   }
-
-  void pair_family(Entries olds, Entries news) {
-    if (olds.size() == 1 && news.size() == 1) {
-      result_.pairs.push_back({olds.front().index, news.front().index});
-    } else {
-      pair_numbered(before_, members_of(olds), after_, members_of(news), result_);
-    }
+  for (std::size_t at = 0; at < entries.size(); ++at) {
+    entries[at].name = same_text[stored.of_kernel[at]];
   }
+  return names;
+}
 
-  [[nodiscard]] std::string template_of(std::uint32_t name) const {
-    return without_mangled_values(names_.text(name));
+/// The kernels of each name, in the order of the source.
+std::vector<RowList> members_of(Family family) {
+  std::map<std::pair<std::vector<std::uint32_t>, const PairedName*>, RowList> members;
+  for (const Entry& entry : family) {
+    members[{entry.name->bare.numbers, entry.name}].push_back(entry.row);
   }
+  std::vector<RowList> list(members.size());
+  std::ranges::transform(members, list.begin(), [](auto& one) { return std::move(one.second); });
+  return list;
+}
 
-  /// Demangling is slow, so each name is done once, and only where it can help.
-  std::vector<const LoneName*> parts_for(const std::vector<Entries>& families) {
-    kept_names_.erase(std::ranges::unique(kept_names_).begin(), kept_names_.end());
-    for (const std::uint32_t name : std::exchange(kept_names_, {})) {
-      kept_templates_.insert(template_of(name));
-    }
-    std::vector<const LoneName*> parts;
-    std::vector<std::pair<const Entry*, LoneName*>> missing;
-    for (const Entries family : families) {
-      const auto [entry, is_new] = parts_.try_emplace(family.front().name);
-      parts.push_back(&entry->second);
-      if (is_new) {
-        missing.emplace_back(&family.front(), &entry->second);
+void pair_family(Family olds, Family news, Pairing& result) {
+  if (olds.size() == 1 && news.size() == 1) {
+    result.pairs.push_back({olds.front().row, news.front().row});
+  } else {
+    pair_numbered({members_of(olds), members_of(news)}, result);
+  }
+}
+
+/// For each target, the families that only one build has.
+using Leftovers = std::map<std::size_t, OldAndNew<Family>>;
+
+/// Sets `lone` for the names that could be part of a rename.
+void parse_lone_names(const Leftovers& left, const std::vector<PairedName>& names, int jobs) {
+  std::vector<const Entry*> wanted;
+  for (const auto& [target, families] : left) {
+    for (const std::vector<Family>* side : {&families.olds, &families.news}) {
+      for (const Family family : families.has_both() ? *side : std::span<const Family>()) {
+        if (std::unique_ptr<LoneName>& lone = family.front().name->lone; !lone) {
+          lone = std::make_unique<LoneName>();
+          wanted.push_back(&family.front());
+        }
       }
     }
-    in_batches(missing.size(), jobs_, [&](std::size_t i) {
-      const auto [row, lone] = missing[i];
-      const std::uint32_t name = row->name;
-      *lone = {KernelName(omitting(omit::lambda_numbers, demangle(names_.text(name)))),
-               kept_templates_.contains(template_of(name)),
-               definition_place(*(row->is_new ? after_ : before_)[row->index].kernel)};
-    });
-    return parts;
   }
+  std::unordered_set<std::string> kept_templates;
+  for (const PairedName& name : names) {
+    if (name.is_kept && !wanted.empty()) {
+      kept_templates.insert(without_mangled_values(name.text));
+    }
+  }
+  in_batches(wanted.size(), jobs, [&](std::size_t at) {
+    const PairedName& name = *wanted[at]->name;
+    *name.lone = {KernelName(omitting(omit::lambda_numbers, demangle(name.text))),
+                  kept_templates.contains(without_mangled_values(name.text)),
+                  definition_place(*wanted[at]->kernel)};
+  });
+}
 
-  void pair_renamed(const Rename& rename, Leftovers& left) {
+/// Empties the families that it pairs.
+void pair_renamed(OldAndNew<Family>& families, bool related, Pairing& result) {
+  std::unordered_map<const LoneName*, Family*> family_of;
+  const auto name_of_family = [&](Family& family) {
+    return family_of.emplace(family.front().name->lone.get(), &family).first->first;
+  };
+  LoneNames names;
+  std::ranges::transform(families.olds, std::back_inserter(names.olds), name_of_family);
+  std::ranges::transform(families.news, std::back_inserter(names.news), name_of_family);
+  for (const Rename& rename : find_renames(std::move(names), related)) {
     std::vector<Entry> news;
-    for (const std::size_t family : rename.after) {
-      std::ranges::copy(std::exchange(left.news[family], {}), std::back_inserter(news));
+    for (const LoneName* name : rename.after) {
+      std::ranges::copy(std::exchange(*family_of[name], {}), std::back_inserter(news));
     }
-    const std::size_t first = result_.pairs.size();
-    pair_family(std::exchange(left.olds[rename.before], {}), news);
-    for (KernelPair& pair : std::span(result_.pairs).subspan(first)) {
+    const std::size_t first = result.pairs.size();
+    pair_family(std::exchange(*family_of[rename.before], {}), news, result);
+    for (KernelPair& pair : std::span(result.pairs).subspan(first)) {
       pair.name = rename.only_parameters ? NameChange::parameters : NameChange::other;
     }
   }
+}
 
-  void pair_leftovers(Leftovers& left, bool related) {
-    if (!left.olds.empty() && !left.news.empty()) {
-      for (const Rename& rename :
-           find_renames(parts_for(left.olds), parts_for(left.news), related)) {
-        pair_renamed(rename, left);
-      }
+/// A kernel is given by its first row, and the lists are in no order.
+Pairing pair_entries(std::vector<Entry> entries, int jobs) {
+  const std::vector<PairedName> names = give_names(entries, jobs);
+  std::ranges::stable_sort(entries, {}, &Entry::group);
+  Pairing result;
+  Leftovers left;
+  for (Family rest = entries; !rest.empty();) {
+    const auto end = std::ranges::find_if(
+        rest, [&](const Entry& entry) { return entry.group() != rest.front().group(); });
+    const Family olds(rest.begin(), std::ranges::find_if(rest.begin(), end, &Entry::is_new));
+    const Family news(olds.end(), end);
+    if (news.empty()) {
+      left[olds.front().target].olds.push_back(olds);
+    } else if (olds.empty()) {
+      left[news.front().target].news.push_back(news);
+    } else {
+      pair_family(olds, news, result);
+      news.front().name->is_kept = true;
     }
-    for (const Entries family : left.olds) {
-      std::ranges::transform(family, std::back_inserter(result_.removed), &Entry::index);
+    rest = {end, rest.end()};
+  }
+  const bool related = !result.pairs.empty();
+  parse_lone_names(left, names, jobs);
+  for (auto& [target, families] : left) {
+    if (families.has_both()) {
+      pair_renamed(families, related, result);
     }
-    for (const Entries family : left.news) {
-      std::ranges::transform(family, std::back_inserter(result_.added), &Entry::index);
+    for (const Family family : families.olds) {
+      std::ranges::transform(family, std::back_inserter(result.removed), &Entry::row);
+    }
+    for (const Family family : families.news) {
+      std::ranges::transform(family, std::back_inserter(result.added), &Entry::row);
     }
   }
+  return result;
+}
 
-  std::span<const Row> before_;
-  std::span<const Row> after_;
-  int jobs_;
-  bool one_target_;
-  Numbering names_;
-  std::map<std::pair<const Gpu*, std::string_view>, std::uint32_t> targets_;
-  std::unordered_map<std::uint32_t, std::vector<std::uint32_t>> lambda_numbers_; ///< By name.
-  std::unordered_map<std::uint32_t, LoneName> parts_;
-  std::vector<std::uint32_t> kept_names_; ///< In both builds, and not yet in the next.
-  std::unordered_set<std::string> kept_templates_;
-  Pairing result_;
-};
+std::span<const Row> launches_from(const Row* first, std::span<const Row> build) {
+  return launches_at(build, static_cast<std::size_t>(first - build.data()));
+}
+
+RowList every_launch(RowList firsts, std::span<const Row> build) {
+  std::ranges::sort(firsts);
+  RowList rows;
+  for (const Row* first : firsts) {
+    for (const Row& row : launches_from(first, build)) {
+      rows.push_back(&row);
+    }
+  }
+  return rows;
+}
 
 } // namespace
 
 Pairing pair_kernels(std::span<const Row> before, std::span<const Row> after, int jobs) {
-  // Kernels are paired by their first rows. Their other launches follow.
-  const Pairing kernels = Pairer(before, after, jobs).run();
-  const auto each_launch = [](std::span<const Row> rows, std::size_t first, auto visit) {
-    for (std::size_t row = first, end = first + launches_at(rows, first).size(); row < end; ++row) {
-      visit(row);
-    }
-  };
-  Pairing launches;
+  Pairing kernels = pair_entries(entries_of(before, after), jobs);
+  std::ranges::sort(kernels.pairs, {}, &KernelPair::after);
+  Pairing launches{{}, every_launch(kernels.removed, before), every_launch(kernels.added, after)};
   launches.pairs.reserve(kernels.pairs.size());
   for (const KernelPair& pair : kernels.pairs) {
-    const std::span<const Row> olds = launches_at(before, pair.before);
+    const std::span<const Row> olds = launches_from(pair.before, before);
     const SimilarLaunches similar(olds);
-    each_launch(after, pair.after, [&](std::size_t row) {
-      const std::size_t old =
-          olds.size() == 1 ? 0 : similar.most_like(resolve({}, after[row].launch->layers));
-      launches.pairs.push_back({pair.before + old, row, pair.name});
-    });
-  }
-  for (const std::size_t first : kernels.removed) {
-    each_launch(before, first, [&](std::size_t row) { launches.removed.push_back(row); });
-  }
-  for (const std::size_t first : kernels.added) {
-    each_launch(after, first, [&](std::size_t row) { launches.added.push_back(row); });
+    for (const Row& row : launches_from(pair.after, after)) {
+      const std::size_t place =
+          olds.size() == 1 ? 0 : similar.most_like(resolve({}, row.launch->layers));
+      launches.pairs.push_back({&olds[place], &row, pair.name});
+    }
   }
   return launches;
 }

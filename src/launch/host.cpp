@@ -9,9 +9,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <map>
-
 namespace warpfit::detail {
 namespace {
 
@@ -69,30 +66,24 @@ LaunchLayer layer_of_site(const LaunchSite& site, const Verdict& verdict, const 
   return layer;
 }
 
-/// The sites, without their places and with only what is known of all of them.
-std::vector<LaunchSite> distinct_sites(const Kernel& kernel) {
+/// The sites that differ. They have blocks only if all of those are known.
+std::map<std::pair<LaunchOrder, bool>, LaunchSite> distinct_sites(const Kernel& kernel) {
   const std::vector<LaunchSite>& sites = kernel.host_launches->sites;
-  const bool has_blocks = !kernel.required_block_dims && std::ranges::all_of(sites, [](auto& site) {
-    return site.block_dims.has_value();
-  });
-  std::map<std::tuple<Count, Count, Count, std::optional<Count>, Count, bool>, LaunchSite> distinct;
+  const bool has_blocks =
+      !kernel.required_block_dims &&
+      std::ranges::count(sites, std::optional<Dim3>(), &LaunchSite::block_dims) == 0;
+  std::map<std::pair<LaunchOrder, bool>, LaunchSite> distinct;
   for (const LaunchSite& site : sites) {
-    const Dim3 block = has_blocks ? *site.block_dims : Dim3{};
-    distinct.try_emplace({volume(block), block.x, block.y, site.dynamic_shared_bytes,
-                          volume(site.cluster_dims.value_or(Dim3{0})), site.cooperative},
-                         LaunchSite{.block_dims = has_blocks ? site.block_dims : std::nullopt,
-                                    .dynamic_shared_bytes = site.dynamic_shared_bytes,
-                                    .cluster_dims = site.cluster_dims,
-                                    .cooperative = site.cooperative});
-  }
-  std::vector<LaunchSite> result;
-  result.reserve(distinct.size());
-  for (const auto& [order, site] : distinct) {
-    result.push_back(site);
+    const std::optional<Dim3> block = has_blocks ? site.block_dims : std::nullopt;
+    const LaunchOrder order =
+        order_of({block.value_or(Dim3{}), site.dynamic_shared_bytes, site.cluster_dims});
+    distinct.try_emplace({order, site.cooperative}, site).first->second.block_dims = block;
   }
   // Without the blocks, several launches would be rows that nothing tells apart.
-  const bool says_something = has_blocks || (result.size() == 1 && result[0].dynamic_shared_bytes);
-  return says_something ? result : std::vector<LaunchSite>();
+  if (!has_blocks && (distinct.size() != 1 || !sites.front().dynamic_shared_bytes)) {
+    distinct.clear();
+  }
+  return distinct;
 }
 
 std::vector<LaunchLayer> host_layers(const Kernel& kernel, const Gpu* gpu, const CodeUnit* unit) {
@@ -102,7 +93,7 @@ std::vector<LaunchLayer> host_layers(const Kernel& kernel, const Gpu* gpu, const
   const std::optional<GpuLimits> limits = gpu != nullptr ? gpu->limits : limits_of(kernel.arch);
   std::vector<LaunchLayer> all;
   std::vector<LaunchLayer> for_this_gpu;
-  for (const LaunchSite& site : distinct_sites(kernel)) {
+  for (const auto& [order, site] : distinct_sites(kernel)) {
     const Verdict verdict =
         limits && kernel.registers ? verdict_on(*limits, kernel, site) : Verdict();
     const LaunchLayer layer = layer_of_site(site, verdict, kernel, unit);

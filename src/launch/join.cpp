@@ -236,14 +236,9 @@ Offers from_profile(const SourceQuery& query) {
   add_diagnostics(*query.diagnostics, join.diagnostics(query.if_unmatched));
   // Many launches and many kernels can have one name, so a list is made for the name and not for
   // each kernel. Each launch is kept with its place, and whether its bytes are a sum.
-  using Order = std::tuple<Count, Count, Count, std::optional<Count>, Count>;
   using Entry = std::tuple<std::size_t, ListedLaunch, bool>;
-  const auto order_of = [](const ListedLaunch& launch) {
-    return Order{volume(launch.block), launch.block.x, launch.block.y, launch.dynamic_shared_bytes,
-                 volume(launch.cluster.value_or(Dim3{0}))};
-  };
   std::map<const Namesakes*, std::size_t> places;
-  std::vector<std::map<std::pair<Order, bool>, Entry>> lists;
+  std::vector<std::map<std::pair<LaunchOrder, bool>, Entry>> lists;
   std::vector<std::vector<std::size_t>> lists_of_row(query.rows.size());
   for (std::size_t index = 0; index < profile->all.size(); ++index) {
     const auto [place, is_new] = places.try_emplace(&join.candidates(index), lists.size());
@@ -257,9 +252,9 @@ Offers from_profile(const SourceQuery& query) {
       lists[place->second].try_emplace({order_of(*launch), is_sum}, index, *launch, is_sum);
     }
   }
-  return [=, rows = query.rows, lists = std::move(lists),
+  return [rows = query.rows, lists = std::move(lists),
           lists_of_row = std::move(lists_of_row)](std::size_t row) {
-    std::map<std::pair<Order, std::size_t>, ListedLaunch> sorted;
+    std::map<std::pair<LaunchOrder, std::size_t>, ListedLaunch> sorted;
     for (const std::size_t list : lists_of_row[row]) {
       for (auto [index, launch, is_sum] : std::views::values(lists[list])) {
         is_sum ? take_off_static(*rows[row].kernel, launch) : void();
@@ -267,7 +262,7 @@ Offers from_profile(const SourceQuery& query) {
       }
     }
     std::vector<LaunchLayer> launches;
-    std::optional<Order> last;
+    std::optional<LaunchOrder> last;
     for (const auto& [key, launch] : sorted) {
       if (std::exchange(last, key.first) != key.first) {
         launches.push_back(recorded_layer(launch));

@@ -1,16 +1,9 @@
 // Which of a build's kernels a profile means by a name.
 #include "launch/join.hpp"
-#include "names/labels.hpp"
 
-#include "names/kernel_name.hpp"
 #include "names/pattern.hpp"
 #include "names/stable.hpp"
-#include "support/numbers.hpp"
 #include "support/parallel.hpp"
-#include "support/text.hpp"
-
-#include <cctype>
-#include <unordered_map>
 
 namespace warpfit::detail {
 namespace {

@@ -13,8 +13,9 @@ namespace {
 
 using Alternatives = std::vector<LaunchLayer>;
 
-/// `sources` are the strongest first, and none is empty.
-std::vector<LaunchStack> stacks_of(const std::vector<Alternatives>& sources) {
+/// None of `sources` is empty.
+std::vector<LaunchStack> stacks_of(std::vector<Alternatives> sources) {
+  std::ranges::stable_sort(sources, {}, [](const Alternatives& from) { return from[0].rank; });
   auto leader = std::ranges::find_if(sources, [](const Alternatives& launches) {
     return std::ranges::any_of(launches, &LaunchLayer::threads);
   });
@@ -57,7 +58,9 @@ private:
 
 Offers from_rules(const SourceQuery& query) {
   const Config* config = query.options->config.get();
-  if (config == nullptr || !config->rule_set().sets_launch()) {
+  if (config == nullptr || std::ranges::none_of(config->rules(), [](const Rule& rule) {
+        return rule.launch.has_value();
+      })) {
     return {};
   }
   return [config, rows = query.rows](std::size_t row) {
@@ -83,36 +86,31 @@ Offers from_saved(const SourceQuery& query) {
 }
 
 std::vector<Row> with_launches(const SourceQuery& query) {
-#define WARPFIT_ASK_SOURCE(name) name(query),
-  std::vector<Offers> sources{WARPFIT_LAUNCH_SOURCES(WARPFIT_ASK_SOURCE)};
+  std::vector sources{from_rules(query), from_profile(query), from_saved(query), from_host(query)};
   std::erase(sources, nullptr);
   const LaunchLayer flags = flags_layer(query.options->launch);
   StackPool pool;
   const LaunchRef flags_alone = pool.share({{flags}});
   std::vector<std::vector<Row>> batches(batch_count(query.rows.size()));
-  in_batches(query.rows.size(), sources.empty() ? 1 : query.options->scan.jobs,
-             [&](std::size_t at) {
-               std::vector<Alternatives> offered;
-               for (const Offers& offers : sources) {
-                 if (Alternatives launches = offers(at); !launches.empty()) {
-                   offered.push_back(std::move(launches));
-                 }
-               }
-               Row row = query.rows[at];
-               if (offered.empty()) {
-                 row.launch = flags_alone;
-                 batches[at / batch_size].push_back(std::move(row));
-                 return;
-               }
-               offered.push_back({flags});
-               std::ranges::stable_sort(offered, {},
-                                        [](const Alternatives& from) { return from[0].rank; });
-               for (LaunchStack& stack : stacks_of(offered)) {
-                 row.launch = pool.share(std::move(stack));
-                 batches[at / batch_size].push_back(row);
-                 ++row.place;
-               }
-             });
+  const auto add_rows = [&](std::size_t at) {
+    std::vector<Alternatives> offered;
+    for (const Offers& offers : sources) {
+      if (Alternatives launches = offers(at); !launches.empty()) {
+        offered.push_back(std::move(launches));
+      }
+    }
+    std::vector<Row>& batch = batches[at / batch_size];
+    if (offered.empty()) {
+      batch.emplace_back(query.rows[at]).launch = flags_alone;
+      return;
+    }
+    offered.push_back({flags});
+    for (std::uint32_t place = 0; LaunchStack & stack : stacks_of(std::move(offered))) {
+      batch.emplace_back(query.rows[at]).launch = pool.share(std::move(stack));
+      batch.back().place = place++;
+    }
+  };
+  in_batches(query.rows.size(), sources.empty() ? 1 : query.options->scan.jobs, add_rows);
   std::vector<Row> rows;
   rows.reserve(query.rows.size());
   for (std::vector<Row>& batch : batches) {

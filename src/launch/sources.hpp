@@ -48,15 +48,11 @@ struct SourceQuery {
 /// The launches that a source has for the row at an index. It is called from several threads.
 using Offers = std::function<std::vector<LaunchLayer>(std::size_t row)>;
 
-/// Every source but the flags. Each returns no function if it has nothing for any kernel.
-#define WARPFIT_LAUNCH_SOURCES(SOURCE)                                                             \
-  SOURCE(from_rules)                                                                               \
-  SOURCE(from_profile)                                                                             \
-  SOURCE(from_saved)                                                                               \
-  SOURCE(from_host)
-
-#define WARPFIT_DECLARE_SOURCE(name) Offers name(const SourceQuery& query);
-WARPFIT_LAUNCH_SOURCES(WARPFIT_DECLARE_SOURCE)
+// Every source but the flags. Each returns no function if it has nothing for any kernel.
+Offers from_rules(const SourceQuery& query);
+Offers from_profile(const SourceQuery& query);
+Offers from_saved(const SourceQuery& query);
+Offers from_host(const SourceQuery& query);
 
 /// The query's rows, each repeated for each of its launches. The strongest source that gives block
 /// sizes decides how many there are, and each other source adds its most similar launch.
@@ -81,6 +77,13 @@ private:
   /// By threads and bytes, and again without the threads. Empty for one launch, as most have.
   std::map<std::pair<std::optional<Count>, std::optional<Count>>, std::size_t> places_;
 };
+
+/// Tells a kernel's launches apart, and sorts them from the smallest block up.
+using LaunchOrder = std::tuple<Count, Count, Count, std::optional<Count>, Count>;
+inline LaunchOrder order_of(const ListedLaunch& launch) {
+  return {volume(launch.block), launch.block.x, launch.block.y, launch.dynamic_shared_bytes,
+          volume(launch.cluster.value_or(Dim3{0}))};
+}
 
 /// Null unless the row's kernel is from a saved report.
 const SavedLaunch* saved_launch(const Row& row);

@@ -30,11 +30,13 @@ public:
     if (!only_waivers) {
       archs_.emplace(kernel.vendor, kernel.arch);
     }
-    for (const auto [rule, pattern] : rules_->matches(kernel)) {
-      if (!used_[rule][pattern] && (!only_waivers || rules_->all()[rule].controls.waiver)) {
-        used_[rule][pattern] = true;
-        --waiting_;
-      }
+    const auto is_waiting = [&](RuleSet::Match match) {
+      return !used_[match.rule][match.pattern] &&
+             (!only_waivers || rules_->all()[match.rule].controls.waiver);
+    };
+    for (const auto [rule, pattern] : rules_->matches(kernel, is_waiting)) {
+      used_[rule][pattern] = true;
+      --waiting_;
     }
   }
 

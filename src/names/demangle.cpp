@@ -8,8 +8,8 @@
 #include "names/kernel_name.hpp"
 
 #include "support/limits.hpp"
-
-#include <warpfit/kernel.hpp>
+#include "support/numbers.hpp"
+#include "support/text.hpp"
 
 #include <llvm/Demangle/DemangleConfig.h>
 
@@ -23,7 +23,6 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <cstdlib>
 #include <memory>
 #include <memory_resource>
@@ -50,12 +49,6 @@ const char* itanium::parse_discriminator(const char* first, const char* last) {
 }
 
 namespace {
-
-/// The printer's buffer comes from malloc.
-struct Free {
-  void operator()(char* text) const { std::free(text); }
-};
-using MallocText = std::unique_ptr<char, Free>;
 
 std::size_t occurrences(std::string_view text, std::string_view part) {
   std::size_t count = 0;
@@ -228,20 +221,18 @@ std::optional<std::string> demangle_itanium(std::string_view name) {
   constexpr std::size_t first_size = 1000;
   itanium::OutputBuffer output(static_cast<char*>(std::malloc(first_size)), first_size);
   tree->print(output);
-  const MallocText text(output.getBuffer());
+  const std::unique_ptr<char, void (*)(void*)> text(output.getBuffer(), std::free);
   return with_spaced_brackets({text.get(), output.getCurrentPosition()});
 }
 
 } // namespace
 
 StaticName split_static_prefix(std::string_view name) {
-  if (!name.starts_with(static_prefix)) {
+  std::string_view rest = name;
+  if (!take_prefix(rest, static_prefix)) {
     return {"", name};
   }
-  std::size_t length = 0;
-  const char* end =
-      std::from_chars(name.data() + static_prefix.size(), name.data() + name.size(), length).ptr;
-  const std::string_view rest = name.substr(static_cast<std::size_t>(end - name.data()));
+  const std::size_t length = take_number<std::size_t>(rest).value_or(0);
   const bool whole =
       length < rest.size() && rest.size() - length > 2 && rest[0] == '_' && rest[length + 1] == '_';
   return whole ? StaticName{rest.substr(1, length), rest.substr(length + 2)} : StaticName{"", name};

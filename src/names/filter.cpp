@@ -2,6 +2,7 @@
 #include "names/pattern.hpp"
 #include "support/text.hpp"
 
+#include <algorithm>
 #include <unordered_set>
 
 namespace warpfit::detail {
@@ -39,31 +40,46 @@ std::vector<std::string> joined_patterns(std::string_view expression) {
 
 } // namespace
 
-KernelPattern kernel_filter(const std::string& expression) {
+KernelPattern kernel_filter(const std::string& expression, const char* flag) {
   try {
     return KernelPattern(expression);
   } catch (const Error& error) {
-    throw Error(std::string("--kernel: ") + error.what());
+    throw Error(std::string(flag) + ": " + error.what());
   }
+}
+
+std::vector<std::string> idle_among(const std::vector<std::string>& expressions,
+                                    std::span<const std::string_view> names) {
+  if (expressions.empty()) {
+    return {};
+  }
+  const KernelPatternSet patterns(expressions);
+  std::vector<bool> used(expressions.size());
+  for (const std::string_view name : std::unordered_set(names.begin(), names.end())) {
+    const KernelPatternSet::Trial trial = patterns.prepare(name);
+    for (const std::size_t index : *trial.candidates) {
+      used[index] = used[index] || patterns.matches(index, trial);
+    }
+  }
+  std::vector<std::string> idle;
+  for (std::size_t index = 0; index < used.size(); ++index) {
+    if (!used[index]) {
+      idle.push_back(expressions[index]);
+    }
+  }
+  return idle;
 }
 
 std::vector<Diagnostic> idle_patterns(const std::string& expression,
                                       std::span<const std::string_view> names, Severity severity) {
   const std::vector<std::string> parts = joined_patterns(expression);
-  if (parts.size() < 2) {
-    return {};
-  }
-  const KernelPatternSet patterns(parts);
-  std::vector<bool> used(parts.size());
-  for (const std::string_view name : std::unordered_set(names.begin(), names.end())) {
-    for (const int index : patterns.matching(name)) {
-      used[static_cast<std::size_t>(index)] = true;
-    }
-  }
   std::vector<Diagnostic> diagnostics;
-  for (std::size_t index = 0; index < parts.size(); ++index) {
-    if (!used[index]) {
-      diagnostics.emplace_back(no_match(parts[index])).severity = severity;
+  for (const std::string& part :
+       parts.size() > 1 ? idle_among(parts, names) : std::vector<std::string>()) {
+    // The filter also tries the names that tables show.
+    const KernelPattern pattern(part);
+    if (std::ranges::none_of(names, [&](std::string_view name) { return pattern.matches(name); })) {
+      diagnostics.emplace_back(no_match(part)).severity = severity;
     }
   }
   return diagnostics;

@@ -9,7 +9,6 @@
 
 #include <algorithm>
 #include <map>
-#include <numeric>
 #include <set>
 
 namespace warpfit::detail {
@@ -22,26 +21,23 @@ constexpr std::size_t least_width = 8;
 /// What ends a word of a name.
 constexpr std::string_view name_separators = ",<>()_ ";
 
-/// For each of the sorted `texts`, the positions at which it parts from the others.
-std::vector<std::set<std::size_t>> forks_of(const std::vector<std::string_view>& texts) {
-  std::vector<std::set<std::size_t>> forks(texts.size());
-  // Walking away from a text, the prefix shared with it only shrinks; each new minimum is a fork.
-  for (const bool forwards : {true, false}) {
-    std::vector<std::size_t> shared;
-    for (std::size_t step = 1; step < texts.size(); ++step) {
-      const std::size_t i = forwards ? step : texts.size() - 1 - step;
-      const std::string_view neighbour = texts[forwards ? i - 1 : i + 1];
-      const auto length = static_cast<std::size_t>(std::ranges::mismatch(texts[i], neighbour).in1 -
-                                                   texts[i].begin());
-      while (!shared.empty() && shared.back() >= length) {
-        shared.pop_back();
-      }
-      shared.push_back(length);
-      forks[i].insert(shared.end() - std::min<std::ptrdiff_t>(std::ssize(shared), most_forks),
-                      shared.end());
-    }
+/// Texts, each with the positions at which it parts from the others.
+using Forks = std::map<std::string, std::set<std::size_t>>;
+
+/// Walking away from a text, the start that is shared with it only shrinks. Each new minimum is a
+/// fork. This finds those towards `first`.
+template <class Iterator>
+void add_forks(Iterator first, Iterator last) {
+  std::vector<std::size_t> shared;
+  for (Iterator next = first; first != last && ++next != last; first = next) {
+    const std::string& text = next->first;
+    const auto length =
+        static_cast<std::size_t>(std::ranges::mismatch(text, first->first).in1 - text.begin());
+    shared.erase(std::ranges::lower_bound(shared, length), shared.end());
+    shared.push_back(length);
+    next->second.insert(shared.end() - std::min<std::ptrdiff_t>(std::ssize(shared), most_forks),
+                        shared.end());
   }
-  return forks;
 }
 
 struct Span {
@@ -118,18 +114,18 @@ std::vector<std::string> label_distinct(const std::vector<std::string_view>& nam
                                                   : std::string(label));
   }
 
-  std::vector<std::size_t> order(labels.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, {}, [&](std::size_t i) { return std::string_view(labels[i]); });
-  std::vector<std::string_view> sorted;
-  sorted.reserve(order.size());
-  for (const std::size_t i : order) {
-    sorted.emplace_back(labels[i]);
+  Forks forks;
+  for (const std::string& label : labels) {
+    // One that comes twice also parts from the other at its end.
+    if (const auto [known, is_new] = forks.try_emplace(label); !is_new) {
+      known->second.insert(label.size());
+    }
   }
-  const auto forks = forks_of(sorted);
-  for (std::size_t rank = 0; rank < order.size(); ++rank) {
-    if (display_width(sorted[rank]) > width) {
-      labels[order[rank]] = abridge(sorted[rank], forks[rank], width);
+  add_forks(forks.begin(), forks.end());
+  add_forks(forks.rbegin(), forks.rend());
+  for (std::string& label : labels) {
+    if (display_width(label) > width) {
+      label = abridge(label, forks[label], width);
     }
   }
   return labels;

@@ -9,8 +9,9 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
+#include <mutex>
 #include <numeric>
-#include <utility>
 
 namespace warpfit::detail {
 namespace {
@@ -25,9 +26,6 @@ std::string_view as_label(std::string_view expression) {
              : expression;
 }
 
-} // namespace
-namespace {
-
 RE2::Options quiet_options() {
   RE2::Options options;
   options.set_log_errors(false);
@@ -35,18 +33,21 @@ RE2::Options quiet_options() {
   return options;
 }
 
+bool is_found(const RE2& expression, std::string_view text) {
+  return expression.ok() && RE2::PartialMatch({text.data(), text.size()}, expression);
+}
+
 } // namespace
 
-struct KernelPattern::Compiled {
-  Compiled(const std::string& expression, const RE2::Options& options) : re2(expression, options) {}
-  RE2 re2;
+struct KernelPattern::Compiled : RE2 {
+  using RE2::RE2;
 };
 
-KernelPattern::KernelPattern(const std::string& expression) {
-  compiled_ = std::make_shared<const Compiled>(expression, quiet_options());
+KernelPattern::KernelPattern(const std::string& expression)
+    : compiled_(std::make_shared<const Compiled>(expression, quiet_options())) {
   // An abridged name need not be a valid expression, and is then matched as a label only.
-  if (!compiled_->re2.ok() && expression.find(name_gap) == std::string::npos) {
-    const std::string& reason = compiled_->re2.error();
+  if (!compiled_->ok() && expression.find(name_gap) == std::string::npos) {
+    const std::string& reason = compiled_->error();
     throw Error(in_quotes(expression) + " is not a valid RE2 expression (" +
                 reason.substr(0, reason.find(':')) +
                 "); put a backslash before a character that is meant literally");
@@ -54,22 +55,19 @@ KernelPattern::KernelPattern(const std::string& expression) {
 }
 
 bool KernelPattern::matches(std::string_view stored_name) const {
-  const auto found_in = [&](std::string_view text) {
-    return compiled_->re2.ok() && RE2::PartialMatch({text.data(), text.size()}, compiled_->re2);
-  };
-  if (found_in(stored_name)) {
+  if (is_found(*compiled_, stored_name)) {
     return true;
   }
   std::string demangled = demangle(stored_name);
-  if (found_in(demangled)) {
+  if (is_found(*compiled_, demangled)) {
     return true;
   }
   const Labels shown = kernel_labels(KernelName(std::move(demangled)));
-  const std::string_view label = as_label(compiled_->re2.pattern());
+  const std::string_view label = as_label(compiled_->pattern());
   return std::ranges::any_of(
       std::array{shown.full, shown.brief, omitting(omit::scopes, shown.full),
                  omitting(omit::scopes, shown.brief)},
-      [&](std::string_view name) { return found_in(name) || abridges(label, name); });
+      [&](std::string_view name) { return is_found(*compiled_, name) || abridges(label, name); });
 }
 
 /// RE2 lists the atoms, pieces of lower-case text, without which each expression cannot match. It
@@ -78,7 +76,12 @@ struct KernelPatternSet::Compiled {
   using Atom = std::pair<std::string, int>;
 
   re2::FilteredRE2 filter{1};
-  std::vector<Atom> atoms; ///< Sorted, so that those with one start are together.
+  bool reads_names = false; ///< Not if every expression is empty.
+  std::vector<Atom> atoms;  ///< Sorted, so that those with one start are together.
+  /// Many names hold the same atoms, so their candidates are looked up once.
+  std::map<std::vector<int>, std::shared_ptr<const std::vector<std::size_t>>> candidates;
+  std::size_t remembered = 0; ///< The numbers in `candidates`.
+  std::mutex mutex;
 
   void add_atoms_at(std::string_view text, std::vector<int>& found) const {
     std::span<const Atom> left = atoms;
@@ -92,7 +95,7 @@ struct KernelPatternSet::Compiled {
     }
   }
 
-  void add_matches(std::string_view text, std::vector<int>& matches) const {
+  [[nodiscard]] std::vector<int> atoms_in(const std::string& text) const {
     std::vector<int> found;
     if (std::ranges::all_of(text, [](unsigned char c) { return c < 0x80; })) {
       const std::string lower = lower_case(text);
@@ -104,9 +107,24 @@ struct KernelPatternSet::Compiled {
       found.resize(atoms.size());
       std::iota(found.begin(), found.end(), 0);
     }
-    std::vector<int> more;
-    filter.AllMatches({text.data(), text.size()}, found, &more);
-    matches.insert(matches.end(), more.begin(), more.end());
+    return found;
+  }
+
+  std::shared_ptr<const std::vector<std::size_t>> candidates_for(const std::vector<int>& found) {
+    constexpr std::size_t most_remembered = std::size_t{1} << 20U;
+    const std::scoped_lock lock(mutex);
+    if (remembered > most_remembered) {
+      candidates.clear();
+      remembered = 0;
+    }
+    auto& known = candidates[found];
+    if (!known) {
+      std::vector<int> rising;
+      filter.AllPotentials(found, &rising);
+      known = std::make_shared<const std::vector<std::size_t>>(rising.rbegin(), rising.rend());
+      remembered += found.size() + rising.size();
+    }
+    return known;
   }
 };
 
@@ -114,30 +132,39 @@ KernelPatternSet::KernelPatternSet(const std::vector<std::string>& expressions) 
   if (expressions.empty()) {
     return;
   }
-  auto compiled = std::make_shared<Compiled>();
+  compiled_ = std::make_shared<Compiled>();
   for (const std::string& expression : expressions) {
     int index = 0;
-    compiled->filter.Add(expression, quiet_options(), &index);
+    compiled_->reads_names |= !expression.empty();
+    // An abridged name need not be a valid expression. It matches nothing, but keeps its index.
+    if (compiled_->filter.Add(expression, quiet_options(), &index) != RE2::NoError) {
+      compiled_->filter.Add(std::string(name_gap), quiet_options(), &index);
+    }
   }
   std::vector<std::string> atoms;
-  compiled->filter.Compile(&atoms);
+  compiled_->filter.Compile(&atoms);
   for (std::string& atom : atoms) {
-    compiled->atoms.emplace_back(std::move(atom), static_cast<int>(compiled->atoms.size()));
+    compiled_->atoms.emplace_back(std::move(atom), static_cast<int>(compiled_->atoms.size()));
   }
-  std::ranges::sort(compiled->atoms);
-  compiled_ = std::move(compiled);
+  std::ranges::sort(compiled_->atoms);
 }
 
-std::vector<int> KernelPatternSet::matching(std::string_view stored_name) const {
-  std::vector<int> matches;
-  if (compiled_) {
-    compiled_->add_matches(stored_name, matches);
-    if (const std::string demangled = demangle(stored_name); demangled != stored_name) {
-      compiled_->add_matches(demangled, matches);
-    }
-    sort_distinct(matches);
+KernelPatternSet::Trial KernelPatternSet::prepare(std::string_view stored_name) const {
+  if (!compiled_) {
+    static const auto none = std::make_shared<const std::vector<std::size_t>>();
+    return {stored_name, "", none};
   }
-  return matches;
+  Trial trial{stored_name, compiled_->reads_names ? demangle(stored_name) : ""};
+  trial.demangled.resize(trial.demangled != stored_name ? trial.demangled.size() : 0);
+  trial.candidates = compiled_->candidates_for(
+      compiled_->atoms_in(trial.demangled + '\n' + std::string(stored_name)));
+  return trial;
+}
+
+bool KernelPatternSet::matches(std::size_t index, const Trial& trial) const {
+  const RE2& expression = compiled_->filter.GetRE2(static_cast<int>(index));
+  return is_found(expression, trial.stored) ||
+         (!trial.demangled.empty() && is_found(expression, trial.demangled));
 }
 
 } // namespace warpfit::detail

@@ -30,19 +30,27 @@ private:
   std::shared_ptr<const Compiled> compiled_;
 };
 
-/// Many such expressions. A name is tried only on those whose literal text it holds, so the cost
-/// does not grow with their number.
+/// Many such expressions, for stored and demangled names. A name is tried only on those whose
+/// literal text it holds, so the cost does not grow with their number.
 class KernelPatternSet {
 public:
+  KernelPatternSet() = default;
   /// Each must be valid.
   explicit KernelPatternSet(const std::vector<std::string>& expressions);
 
-  /// The indices of those that match, rising.
-  [[nodiscard]] std::vector<int> matching(std::string_view stored_name) const;
+  /// A name that is ready to be tried.
+  struct Trial {
+    std::string_view stored;
+    std::string demangled; ///< Empty where it adds nothing.
+    /// The indices of the expressions that may match, the last first.
+    std::shared_ptr<const std::vector<std::size_t>> candidates;
+  };
+  [[nodiscard]] Trial prepare(std::string_view stored_name) const;
+  [[nodiscard]] bool matches(std::size_t index, const Trial& trial) const;
 
 private:
   struct Compiled;
-  std::shared_ptr<const Compiled> compiled_;
+  std::shared_ptr<Compiled> compiled_;
 };
 
 /// A library holds each kernel once for every architecture, so work on names is done once for each
@@ -68,7 +76,11 @@ struct DistinctNames {
 };
 
 /// Throws an `Error` that names the flag if `expression` is malformed.
-KernelPattern kernel_filter(const std::string& expression);
+KernelPattern kernel_filter(const std::string& expression, const char* flag = "--kernel");
+
+/// Those of `expressions` that match none of the stored `names`. Each must be valid.
+std::vector<std::string> idle_among(const std::vector<std::string>& expressions,
+                                    std::span<const std::string_view> names);
 
 /// Where `expression` joins several `--kernel`s: a diagnostic for each that matches none of
 /// the stored `names`.

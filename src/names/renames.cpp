@@ -4,25 +4,19 @@
 #include "support/text.hpp"
 
 #include <algorithm>
-#include <array>
-#include <map>
 #include <unordered_map>
+#include <unordered_set>
 
 namespace warpfit::detail {
 namespace {
 
-using Indices = std::vector<std::size_t>;
-
-struct Sides {
-  Indices olds;
-  Indices news;
-};
-using Groups = std::unordered_map<std::string, Sides>;
+/// Each has one older name.
+using Matches = std::vector<LoneNames>;
 
 /// The words of a function's name, in lower case, without those that many kernels have.
 std::vector<std::string> telling_words(std::string_view function) {
-  constexpr auto common = std::to_array<std::string_view>(
-      {"kernel", "cuda", "device", "global", "impl", "triton", "fused", "forward", "backward"});
+  constexpr std::string_view common =
+      "kernel cuda device global impl triton fused forward backward";
   constexpr std::size_t least_letters = 4;
   std::vector<std::string> words(1);
   char previous = ' ';
@@ -36,22 +30,18 @@ std::vector<std::string> telling_words(std::string_view function) {
     previous = c;
   }
   std::erase_if(words, [&](const std::string& word) {
-    return word.size() < least_letters || std::ranges::count(common, word) > 0;
+    return word.size() < least_letters || is_one_of(word, common);
   });
   return words;
 }
 
-/// Whether two functions' names have a telling word in common.
-bool are_alike(std::string_view a, std::string_view b) {
-  const auto holds_word_of = [](std::string_view function, std::string_view other) {
-    constexpr std::size_t most_words = 16;
-    const std::string text = lower_case(function);
-    std::vector<std::string> words = telling_words(other);
-    words.resize(std::min(words.size(), most_words));
-    return std::ranges::any_of(
-        words, [&](const std::string& word) { return text.find(word) != std::string::npos; });
-  };
-  return holds_word_of(a, b) || holds_word_of(b, a);
+/// Whether the name of `function` has one of the first telling words of `other`.
+bool holds_word_of(std::string_view function, std::string_view other) {
+  constexpr std::size_t most_words = 16;
+  const std::string text = lower_case(function);
+  std::vector<std::string> words = telling_words(other);
+  words.resize(std::min(words.size(), most_words));
+  return std::ranges::any_of(words, [&](const std::string& word) { return contains(text, word); });
 }
 
 /// Template arguments at every depth, in the order in which they are written.
@@ -67,185 +57,105 @@ std::vector<std::string_view> flattened(std::string_view arguments) {
   return pieces;
 }
 
-class RenameFinder {
-public:
-  RenameFinder(std::span<const LoneName* const> olds, std::span<const LoneName* const> news)
-      : olds_(olds), news_(news), old_taken_(olds.size()), new_taken_(news.size()) {}
-
-  /// Pairs the names that are alone on each side in having their key. An empty key pairs nothing.
-  template <class Key>
-  void pair_by(Key key, bool only_parameters = false) {
-    for (const auto& [text, sides] : grouped_by(key)) {
-      if (!text.empty() && sides.olds.size() == 1 && sides.news.size() == 1) {
-        take(sides, only_parameters);
-      }
+/// For the instances of one template, which may have gained or lost arguments.
+Matches by_kept_arguments(LoneNames instances) {
+  std::unordered_map<const LoneName*, std::vector<std::string_view>> arguments;
+  // Keeps those with the commonest number of arguments, and returns that number.
+  const auto keep_usual = [&](std::vector<const LoneName*>& names) {
+    std::map<std::size_t, std::vector<const LoneName*>> by_length;
+    for (const LoneName* lone : names) {
+      arguments[lone] = flattened(lone->name.arguments());
+      by_length[arguments[lone].size()].push_back(lone);
     }
-  }
-
-  /// For templates that gained or lost arguments.
-  void pair_by_kept_arguments() {
-    const auto function = [](const LoneName& lone) {
-      return omitting(omit::versions, lone.name.qualified());
-    };
-    for (const auto& [text, sides] : grouped_by(function)) {
-      if (!sides.olds.empty() && !sides.news.empty()) {
-        pair_instances(sides);
-      }
-    }
-  }
-
-  void pair_last_if_alike() {
-    for (const auto& [text, sides] : grouped_by([](const LoneName&) { return std::string(); })) {
-      if (sides.olds.size() == 1 && sides.news.size() == 1) {
-        const std::string_view was = olds_[sides.olds.front()]->name.function();
-        const std::string_view now = news_[sides.news.front()]->name.function();
-        // Under one name, other template arguments make another kernel.
-        if (was != now && are_alike(was, now)) {
-          take(sides, false);
-        }
-      }
-    }
-  }
-
-  [[nodiscard]] bool found_any() const { return !found_.empty(); }
-  std::vector<Rename> result() && { return std::move(found_); }
-
-private:
-  struct Instance {
-    std::size_t index;
-    std::vector<std::string_view> arguments;
+    const auto count = [](const auto& entry) { return entry.second.size(); };
+    names = std::ranges::max_element(by_length, {}, count)->second;
+    return arguments[names.front()].size();
   };
-  using Instances = std::vector<Instance>;
-
-  template <class Key>
-  [[nodiscard]] Groups grouped_by(Key key) const {
-    Groups groups;
-    for (std::size_t i = 0; i < olds_.size(); ++i) {
-      if (!old_taken_[i]) {
-        groups[key(*olds_[i])].olds.push_back(i);
-      }
-    }
-    for (std::size_t i = 0; i < news_.size() && !groups.empty(); ++i) {
-      if (!new_taken_[i]) {
-        groups[key(*news_[i])].news.push_back(i);
-      }
-    }
-    return groups;
-  }
-
-  void take(const Sides& sides, bool only_parameters) {
-    old_taken_[sides.olds.front()] = true;
-    for (const std::size_t index : sides.news) {
-      new_taken_[index] = true;
-    }
-    found_.push_back({sides.olds.front(), sides.news, only_parameters});
-  }
-
-  /// Those with the commonest number of arguments.
-  static Instances usual_instances(std::span<const LoneName* const> names, const Indices& indices) {
-    std::map<std::size_t, Instances> by_length;
-    for (const std::size_t index : indices) {
-      Instance instance{index, flattened(names[index]->name.arguments())};
-      const std::size_t length = instance.arguments.size();
-      by_length[length].push_back(std::move(instance));
-    }
-    return std::ranges::max_element(by_length, {},
-                                    [](const auto& entry) { return entry.second.size(); })
-        ->second;
-  }
-
-  /// The groups with one older name, if the arguments that one side lacks start at `gap`.
-  static std::vector<Sides> matches_at(const Instances& olds, const Instances& news,
-                                       std::size_t kept, std::size_t gap) {
-    const auto key = [&](const Instance& instance) {
-      std::string text;
-      for (std::size_t i = 0; i < kept; ++i) {
-        text.append(instance.arguments[i < gap ? i : i + instance.arguments.size() - kept]) += ',';
-      }
-      return text;
+  const std::size_t was = keep_usual(instances.olds);
+  const std::size_t now = keep_usual(instances.news);
+  const std::size_t kept = std::min(was, now);
+  constexpr std::size_t most_gaps = 64;
+  Matches best;
+  // The arguments that one side lacks are tried at each place, from the end, where they most often
+  // are.
+  for (std::size_t back = 0;
+       was != now && back <= std::min(kept, most_gaps) && best.size() < instances.olds.size();
+       ++back) {
+    const auto around_gap = [&](const LoneName* lone) {
+      std::vector<std::string_view> rest = arguments[lone];
+      rest.erase(rest.begin() + static_cast<std::ptrdiff_t>(kept - back),
+                 rest.end() - static_cast<std::ptrdiff_t>(back));
+      return rest;
     };
-    Groups groups;
-    for (const Instance& instance : olds) {
-      groups[key(instance)].olds.push_back(instance.index);
-    }
-    for (const Instance& instance : news) {
-      groups[key(instance)].news.push_back(instance.index);
-    }
-    std::vector<Sides> matches;
-    for (auto& [text, sides] : groups) {
-      if (sides.olds.size() == 1 && !sides.news.empty()) {
-        matches.push_back(std::move(sides));
+    Matches matches;
+    for (const auto& [rest, group] : instances.grouped_by(around_gap)) {
+      if (group.olds.size() == 1 && !group.news.empty()) {
+        matches.push_back(group);
       }
     }
-    return matches;
+    best = matches.size() > best.size() ? std::move(matches) : std::move(best);
   }
+  return best;
+}
 
-  void pair_instances(const Sides& sides) {
-    constexpr std::size_t most_gaps = 64;
-    const Instances olds = usual_instances(olds_, sides.olds);
-    const Instances news = usual_instances(news_, sides.news);
-    const std::size_t was = olds.front().arguments.size();
-    const std::size_t now = news.front().arguments.size();
-    const std::size_t kept = std::min(was, now);
-    std::vector<Sides> best;
-    // A new argument is most often the last.
-    for (std::size_t back = 0;
-         was != now && back <= std::min(kept, most_gaps) && best.size() < olds.size(); ++back) {
-      if (auto matches = matches_at(olds, news, kept, kept - back); matches.size() > best.size()) {
-        best = std::move(matches);
-      }
-    }
-    for (const Sides& match : best) {
-      take(match, false);
+/// Has `match` look at each group of names that have the same key, and moves what it finds from
+/// `left` to `found`. An empty key pairs nothing.
+void take_renames(std::string (*key)(const LoneName&), Matches (*match)(LoneNames), LoneNames& left,
+                  std::vector<Rename>& found) {
+  if (!left.has_both()) {
+    return;
+  }
+  std::unordered_set<const LoneName*> taken;
+  for (const auto& [text, group] : left.grouped_by([&](auto* lone) { return key(*lone); })) {
+    for (const auto& [olds, news] : group.has_both() && !text.empty() ? match(group) : Matches()) {
+      found.push_back({olds.front(), news});
+      taken.insert(olds.front());
+      taken.insert(news.begin(), news.end());
     }
   }
+  std::erase_if(left.olds, [&](const LoneName* lone) { return taken.contains(lone); });
+  std::erase_if(left.news, [&](const LoneName* lone) { return taken.contains(lone); });
+}
 
-  std::span<const LoneName* const> olds_;
-  std::span<const LoneName* const> news_;
-  std::vector<bool> old_taken_;
-  std::vector<bool> new_taken_;
-  std::vector<Rename> found_;
-};
+Matches if_alone(LoneNames names) {
+  return names.olds.size() == 1 && names.news.size() == 1 ? Matches{std::move(names)} : Matches();
+}
 
-/// A pass that pairs the names whose `part` is the same without what it `omits`.
-struct RenamePass {
-  std::string_view (KernelName::*part)() const;
-  unsigned omits = 0;
-};
-
-constexpr auto small_edits = std::to_array<RenamePass>({
-    {&KernelName::bare},
-    {&KernelName::signature, omit::versions},
-    {&KernelName::signature, omit::host_parameters},
-    {&KernelName::bare, omit::versions | omit::host_parameters},
-});
+/// Under one name, other template arguments make another kernel, so the names must differ.
+Matches if_alone_and_alike(LoneNames names) {
+  const std::string_view was = names.olds.front()->name.function();
+  const std::string_view now = names.news.front()->name.function();
+  const bool alike = was != now && (holds_word_of(was, now) || holds_word_of(now, was));
+  return alike ? if_alone(std::move(names)) : Matches();
+}
 
 } // namespace
 
-std::vector<Rename> find_renames(std::span<const LoneName* const> olds,
-                                 std::span<const LoneName* const> news, bool related) {
+std::vector<Rename> find_renames(LoneNames left, bool related) {
   using Name = const LoneName&;
-  RenameFinder finder(olds, news);
-  for (const RenamePass& pass : small_edits) {
-    finder.pair_by([&](Name n) { return omitting(pass.omits, (n.name.*pass.part)()); },
-                   pass.omits == 0);
+  std::vector<Rename> found;
+  const auto pair_by = [&](std::string (*key)(Name), Matches (*match)(LoneNames) = if_alone) {
+    take_renames(key, match, left, found);
+  };
+  pair_by([](Name n) { return std::string(n.name.bare()); });
+  std::ranges::for_each(found, [](Rename& rename) { rename.only_parameters = true; });
+  pair_by([](Name n) { return omitting(omit::versions, n.name.signature()); });
+  pair_by([](Name n) { return omitting(omit::host_parameters, n.name.signature()); });
+  pair_by([](Name n) { return omitting(omit::versions | omit::host_parameters, n.name.bare()); });
+  pair_by([](Name n) { return omitting(omit::versions, n.name.qualified()); }, by_kept_arguments);
+  pair_by([](Name n) { return omitting(omit::scopes, n.name.signature()); });
+  if (!related && found.empty()) {
+    return found;
   }
-  finder.pair_by_kept_arguments();
-  finder.pair_by([](Name n) { return omitting(omit::scopes, n.name.signature()); });
-  if (related || finder.found_any()) {
-    finder.pair_by(
-        [](Name n) { return n.has_siblings ? "" : omitting(omit::values, n.name.bare()); });
-    // Overloads whose template arguments changed together.
-    finder.pair_by(
-        [](Name n) { return n.has_siblings ? "" : omitting(omit::values, n.name.signature()); });
-    finder.pair_by([](Name n) {
-      return n.has_siblings || n.place.empty() ? "" : n.place + std::string(n.name.function());
-    });
-    finder.pair_by(
-        [](Name n) { return std::string(n.name.arguments()).append(n.name.parameters()); });
-    finder.pair_last_if_alike();
-  }
-  return std::move(finder).result();
+  pair_by([](Name n) { return n.has_siblings ? "" : omitting(omit::values, n.name.bare()); });
+  // Overloads whose template arguments changed together.
+  pair_by([](Name n) { return n.has_siblings ? "" : omitting(omit::values, n.name.signature()); });
+  pair_by([](Name n) {
+    return n.has_siblings || n.place.empty() ? "" : n.place + std::string(n.name.function());
+  });
+  pair_by([](Name n) { return std::string(n.name.arguments()).append(n.name.parameters()); });
+  pair_by([](Name /*n*/) { return std::string("all that are left"); }, if_alone_and_alike);
+  return found;
 }
 
 } // namespace warpfit::detail

@@ -14,6 +14,7 @@
 
 #include "support/escape.hpp"
 #include "support/numbers.hpp"
+#include "support/text.hpp"
 
 #include <algorithm>
 #include <array>
@@ -60,24 +61,17 @@ std::uint32_t place_of(std::string_view text) {
   return text.empty() ? 0 : static_cast<std::uint32_t>(number(text)) + 1;
 }
 
-/// What follows `N_` at the start of `text`, for N characters.
-std::optional<std::string_view> counted_text(std::string_view text) {
-  const std::size_t end = text.substr(0, max_length_digits + 1).find_first_not_of(digits);
-  if (end == 0 || end == npos || text[end] != '_') {
-    return std::nullopt;
-  }
-  const std::size_t length = number(text.substr(0, end));
-  text.remove_prefix(end + 1);
-  return length <= text.size() ? std::optional(text.substr(0, length)) : std::nullopt;
-}
-
-/// The file's name in the module id at the start of `text`. Older toolkits put no hash first.
+/// The file's name in the module id at the start of `text`: `_`, a hash and `_`, which older
+/// toolkits leave out, then the name's length, `_` and the name.
 std::optional<std::string_view> file_in(std::string_view text) {
-  if (!text.starts_with('_')) {
+  if (!take_prefix(text, "_")) {
     return std::nullopt;
   }
-  const bool hashed = text.find_first_not_of(hex_digits, 1) == 9 && text[9] == '_';
-  return counted_text(text.substr(hashed ? 10 : 1));
+  text.remove_prefix(text.find_first_not_of(hex_digits) == 8 && text[8] == '_' ? 9 : 0);
+  const std::size_t end = text.substr(0, max_length_digits + 1).find('_');
+  const std::size_t length = whole_number<std::size_t>(text.substr(0, end)).value_or(npos);
+  return end != npos && length < text.size() - end ? std::optional(text.substr(end + 1, length))
+                                                   : std::nullopt;
 }
 
 /// An identifier that varies, with the length in front of it.
@@ -107,9 +101,6 @@ std::optional<Varying> varying_at(std::string_view name, std::size_t at) {
       file ? static_cast<std::size_t>(file->data() - text.data()) + file->size()
            : marker->start.size() + version_digits;
   for (std::size_t count = 1; count <= std::min(at, max_length_digits); ++count) {
-    if (!is_digit(name[at - count])) {
-      break;
-    }
     const std::size_t length = number(name.substr(at - count, count));
     if (length >= least && length <= text.size()) {
       return Varying{at - count, at + length, &*marker, file.value_or("")};
@@ -148,20 +139,18 @@ Unwrapped unwrap(std::string_view name) {
   return {name, std::nullopt};
 }
 
-/// Appends `name` with each varying identifier as `rewrite` gives it.
-template <class Rewrite>
-void append_rewritten(std::string& out, std::string_view name, Rewrite rewrite) {
+/// `name` with each varying identifier as `rewrite` gives it. An empty result leaves it as it is.
+std::string rewritten(std::string_view name, std::string (*rewrite)(const Varying&)) {
+  std::string out;
   std::size_t done = 0;
-  while (const auto part = next_varying(name, done)) {
-    out += name.substr(done, part->begin - done);
-    out += rewrite(*part, name.substr(part->begin, part->end - part->begin));
-    done = part->end;
+  for (auto part = next_varying(name, 0); part; part = next_varying(name, part->end)) {
+    if (const std::string identifier = rewrite(*part); !identifier.empty()) {
+      out.append(name.substr(done, part->begin - done)) +=
+          std::to_string(identifier.size()) + identifier;
+      done = part->end;
+    }
   }
-  out += name.substr(done);
-}
-
-std::string with_length(const std::string& identifier) {
-  return std::to_string(identifier.size()) + identifier;
+  return std::move(out.append(name.substr(done)));
 }
 
 std::string blank_id(std::string_view file) {
@@ -171,32 +160,23 @@ std::string blank_id(std::string_view file) {
 } // namespace
 
 std::string stable_name(std::string_view name) {
-  std::string out;
-  append_rewritten(out, unwrap(name).name, [](const Varying& part, std::string_view) {
-    return with_length(std::string(part.marker->replacement));
-  });
-  return out;
+  return rewritten(unwrap(name).name,
+                   [](const Varying& part) { return std::string(part.marker->replacement); });
 }
 
 std::string portable_name(std::string_view name) {
-  const Unwrapped parts = unwrap(name);
-  std::string out;
-  if (parts.file) {
-    const std::string id = blank_id(*parts.file);
-    out = std::string(static_prefix) + std::to_string(id.size()) + "_" + id + "_";
-  }
-  append_rewritten(out, parts.name, [](const Varying& part, std::string_view whole) {
-    return part.marker->has_module_id
-               ? with_length(std::string(part.marker->start) + blank_id(part.file))
-               : std::string(whole);
-  });
-  return out;
+  const auto [inner, file] = unwrap(name);
+  const std::string id = blank_id(file.value_or(""));
+  return (file ? std::string(static_prefix) + std::to_string(id.size()) + "_" + id + "_" : "") +
+         rewritten(inner, [](const Varying& part) {
+           return part.marker->has_module_id ? std::string(part.marker->start) + blank_id(part.file)
+                                             : "";
+         });
 }
 
 std::string_view source_of(std::string_view name) {
-  const Unwrapped parts = unwrap(name);
-  if (parts.file) {
-    return *parts.file;
+  if (const std::optional<std::string_view> file = unwrap(name).file) {
+    return *file;
   }
   for (auto part = next_varying(name, 0); part; part = next_varying(name, part->end)) {
     if (part->marker->has_module_id) {

@@ -5,7 +5,8 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <span>
+#include <functional>
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -36,6 +37,28 @@ Unnumbered unnumbered(std::string_view name);
 /// A key that a template's instances share if they differ only in values. It saves demangling.
 std::string without_mangled_values(std::string_view name);
 
+/// What an older and a newer build have.
+template <class T>
+struct OldAndNew {
+  std::vector<T> olds;
+  std::vector<T> news;
+
+  [[nodiscard]] bool has_both() const { return !olds.empty() && !news.empty(); }
+
+  /// Each group keeps the order.
+  template <class KeyOf>
+  [[nodiscard]] auto grouped_by(KeyOf key_of) const {
+    std::map<std::invoke_result_t<KeyOf, const T&>, OldAndNew> groups;
+    for (const T& item : olds) {
+      groups[key_of(item)].olds.push_back(item);
+    }
+    for (const T& item : news) {
+      groups[key_of(item)].news.push_back(item);
+    }
+    return groups;
+  }
+};
+
 // Among the names that only one of two builds has, those that are the same kernel.
 
 struct LoneName {
@@ -44,16 +67,16 @@ struct LoneName {
   std::string place;         ///< Its source file and line, if they are known.
 };
 
-/// Indices into the two lists. Several newer names may have split from one older one.
+using LoneNames = OldAndNew<const LoneName*>;
+
 struct Rename {
-  std::size_t before = 0;
-  std::vector<std::size_t> after;
+  const LoneName* before = nullptr;
+  std::vector<const LoneName*> after; ///< Several names may have split from one.
   bool only_parameters = false;
 };
 
 /// Takes the names for one target. A name is paired only where no other could be meant. Unless the
 /// builds are known to be `related`, the function must keep its own name.
-std::vector<Rename> find_renames(std::span<const LoneName* const> olds,
-                                 std::span<const LoneName* const> news, bool related);
+std::vector<Rename> find_renames(LoneNames left, bool related);
 
 } // namespace warpfit::detail

@@ -3,7 +3,6 @@
 // sizes, demangled names, diagnostics, the build's folder, and the hashes in names).
 #include "views/baseline.hpp"
 
-#include "compare/pairing.hpp"
 #include "names/stable.hpp"
 #include "render/records.hpp"
 #include "support/limits.hpp"
@@ -34,12 +33,15 @@ void write_unless_implied(const Table& fields, const T& item, JsonWriter& json) 
   }
 }
 
+/// Leaves out what is unknown or empty.
+template <class T>
+void write_known(std::string_view name, const T& value, JsonWriter& json) {
+  if (value != T{}) {
+    json.member(name, value);
+  }
+}
+
 void write_launch(const SavedRow& launch, JsonWriter& json) {
-  const auto write_known = [&](std::string_view name, const auto& value) {
-    if (value) {
-      json.member(name, *value);
-    }
-  };
   if (launch.settings) {
     json.object("launch", [&] {
       for (const auto& [key, text] : *launch.settings) {
@@ -54,19 +56,12 @@ void write_launch(const SavedRow& launch, JsonWriter& json) {
       }
     });
   }
-  if (!launch.from_host_code.empty()) {
-    json.member("from_host_code", launch.from_host_code);
-  }
-  write_known("block_size", launch.observed.block_size);
-  if (!launch.block_size_source.empty()) {
-    json.member("block_size_source", launch.block_size_source);
-  }
-  write_known("dynamic_shared_bytes", launch.observed.dynamic_shared_bytes);
-  write_known("blocks_per_sm", launch.observed.blocks_per_sm);
-  write_known("occupancy", launch.observed.occupancy);
-  if (!launch.cannot_launch_on.empty()) {
-    json.member("cannot_launch_on", launch.cannot_launch_on);
-  }
+  write_known("from_host_code", launch.from_host_code, json);
+  write_known("block_size", launch.observed.block_size, json);
+  write_known("dynamic_shared_bytes", launch.observed.dynamic_shared_bytes, json);
+  write_known("blocks_per_sm", launch.observed.blocks_per_sm, json);
+  write_known("occupancy", launch.observed.occupancy, json);
+  write_known("cannot_launch_on", launch.cannot_launch_on, json);
   if (!launch.spill_stores.empty()) {
     json.object("spill_stores", [&] {
       for (const auto& [line, bytes] : launch.spill_stores) {
@@ -84,13 +79,9 @@ BaselineLine baseline_line(const SavedRow& row) {
   JsonWriter json;
   json.object([&] {
     json.member("name", kernel.name);
-    if (!row.gpu.empty()) {
-      json.member("gpu", row.gpu);
-    }
+    write_known("gpu", row.gpu, json);
     json.member("file", kernel.file);
-    if (!kernel.toolkit.empty()) {
-      json.member("toolkit", kernel.toolkit);
-    }
+    write_known("toolkit", kernel.toolkit, json);
     write_unless_implied(resource_fields(), kernel, json);
     write_launch(row, json);
   });

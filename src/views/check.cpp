@@ -11,48 +11,32 @@ using V = CheckViolation;
 constexpr std::size_t most_violation_rows = 200;
 constexpr std::size_t most_unchecked_rows = 5;
 
-template <auto Member>
-std::optional<std::string_view> of_its_kernel(const V& violation) {
-  return violation.kernel ? unless_empty<Member>(*violation.kernel) : std::nullopt;
+/// What a violation and an unchecked entry both lead with. `name` is null for the build as a whole,
+/// and for code whose kernels are not known.
+void write_subject(const V& found, bool with_demangled, ValueWriter& out) {
+  static const Kernel none;
+  const Kernel& kernel = found.kernel ? *found.kernel : none;
+  out.member("code", found.code);
+  out.member_or_null("name", kernel.name);
+  if (with_demangled) {
+    out.member_or_null("demangled", demangle(kernel.name));
+  }
+  out.member_or_null("arch", kernel.arch);
+  out.member_or_null("file", kernel.file);
+  out.member_or_null("gpu", found.gpu);
 }
 
-std::optional<std::string> demangled_name(const V& violation) {
-  return violation.kernel ? std::optional(demangle(violation.kernel->name)) : std::nullopt;
+void write_violation(const V& found, ValueWriter& out) {
+  write_subject(found, true, out);
+  out.member("message", found.message);
+  for (const auto& [key, value] : {std::pair("limit", found.limit), {"actual", found.actual}}) {
+    out.key(key);
+    const bool is_whole = value && found.code != "min_occupancy";
+    is_whole ? out.integer(static_cast<Count>(std::min(*value, 0x1p62))) : out.value(value);
+  }
+  out.member("config_line", found.config_line);
+  out.member_or_null("reason", found.reason);
 }
-
-/// Only an occupancy is a fraction.
-template <auto Member>
-void amount(const V& violation, ValueWriter& out) {
-  const std::optional<double> value = violation.*Member;
-  value&& violation.code != "min_occupancy"
-      ? out.integer(static_cast<Count>(std::min(*value, 0x1p62)))
-      : out.value(value);
-}
-
-constexpr auto violation_table = std::to_array<Field<V>>({
-    field<V, &V::code>("code", "A budget's key, or the kind of failure."),
-    field<V, of_its_kernel<&Kernel::name>>("name", "Null when the build as a whole is at fault."),
-    field<V, demangled_name>("demangled", "For people."),
-    field<V, of_its_kernel<&Kernel::arch>>("arch", "The kernel's."),
-    field<V, of_its_kernel<&Kernel::file>>("file", "The kernel's."),
-    field<V, unless_empty<&V::gpu>>("gpu", "As in a plan."),
-    field<V, &V::message>("message", "For people."),
-    {{"limit", "What a budget allows.", write_type<std::optional<double>>}, amount<&V::limit>},
-    {{"actual", "What was found.", write_type<std::optional<double>>}, amount<&V::actual>},
-    field<V, &V::config_line>("config_line", "Where the config sets the budget."),
-    field<V, unless_empty<&V::reason>>("reason", "The waiver or the tolerance that excuses it."),
-});
-
-constexpr auto unchecked_table = std::to_array<Field<V>>({
-    field<V, &V::code>("code", "The kind of obstacle."),
-    field<V, of_its_kernel<&Kernel::name>>("name", "Null for code whose kernels are not known."),
-    field<V, of_its_kernel<&Kernel::arch>>("arch", "The code's."),
-    field<V, of_its_kernel<&Kernel::file>>("file", "The code's."),
-    field<V, unless_empty<&V::gpu>>("gpu", "As in a plan."),
-    field<V, &V::message>("reason", "For people."),
-});
-
-void write_violation(const V& found, ValueWriter& out) { out.members(violation_table, found); }
 
 void write_json(const Check& check, JsonWriter& json) {
   json.member("passed", check.passed());
@@ -65,8 +49,10 @@ void write_json(const Check& check, JsonWriter& json) {
   json.member("removed", check.removed);
   json.objects("violations", check.violations, [&](const V& one) { write_violation(one, json); });
   json.objects("excused", check.excused, [&](const V& one) { write_violation(one, json); });
-  json.objects("unchecked", check.unchecked,
-               [&](auto& one) { json.members(unchecked_table, one); });
+  json.objects("unchecked", check.unchecked, [&](const V& one) {
+    write_subject(one, false, json);
+    json.member("reason", one.message);
+  });
   json.member("assumptions", check.assumptions);
 }
 
@@ -96,14 +82,15 @@ std::string reservations(const Check& check) {
 
 std::string heading_of(const Check& check) {
   const auto number = [](std::size_t count) { return grouped(static_cast<Count>(count)); };
-  const std::string kernels = counted(static_cast<Count>(check.checked), "kernel");
+  const std::string kernels = counted(static_cast<Count>(check.checked - check.repeats), "kernel");
+  const std::string gpus = check.gpu_count > 1 ? ", on " + number(check.gpu_count) + " GPUs" : "";
   if (check.baseline_updated) {
-    return fmt::format("Passed{}: saved {} to {} ({} changed, {} added, {} dropped)",
-                       reservations(check), kernels, check.baseline_name, number(check.changed),
-                       number(check.added), number(check.removed));
+    return fmt::format("Passed{}: saved {} to {}{} ({} changed, {} added, {} dropped)",
+                       reservations(check), kernels, check.baseline_name, gpus,
+                       number(check.changed), number(check.added), number(check.removed));
   }
   const std::string scope =
-      fmt::format("{} checked in {}{}", kernels, check.input_name,
+      fmt::format("{} checked in {}{}{}", kernels, check.input_name, gpus,
                   check.compared > 0 ? ", against " + check.baseline_name : "");
   if (!check.complete) {
     return (check.violations.empty() ? "Incomplete, so not passed: " : "Failed, and incomplete: ") +

@@ -176,29 +176,30 @@ std::string heading_of(const Diff& diff) {
     }
   }
   const auto unchanged = static_cast<Count>(counts.unchanged);
+  // A kernel can regress on one GPU and improve on another, so it counts on each.
+  const std::size_t gpus = diff.options.gpus.size();
   if (unchanged > 0) {
-    parts.push_back(parts.empty() ? "no change in " + counted(unchanged, "kernel")
-                                  : grouped(unchanged) + " unchanged");
+    parts.push_back(parts.empty() && gpus < 2 ? "no change in " + counted(unchanged, "kernel")
+                                              : grouped(unchanged) + " unchanged");
   }
-  return fmt::format("{} → {}: {}{}", diff.before_name, diff.after_name,
+  return fmt::format("{} → {}: {}{}{}", diff.before_name, diff.after_name,
                      parts.empty() ? "nothing was compared" : join(parts, ", "),
+                     parts.empty() || gpus < 2 ? "" : fmt::format(", summed over {} GPUs", gpus),
                      diff.complete ? "" : " (incomplete)");
 }
 
+/// Those that do not apply are empty.
 std::vector<std::string> notes_of(const Diff& diff) {
-  const auto is_swept = [](const Change& change) { return change.sizes.size() > 1; };
-  const auto assumes_none = [](const Change& change) {
-    return rests_on(change.after.plan, {"dynamic_shared_bytes"});
-  };
-  std::vector<std::string> notes;
-  if (std::ranges::any_of(diff.changed, is_swept)) {
-    notes.emplace_back("Where nothing gives the block size, each power of two from 64 to 1,024 is "
-                       "compared, and any loss counts.");
+  bool is_swept = false;
+  bool assumes_none = false;
+  for (const Change& change : diff.changed) {
+    is_swept = is_swept || change.sizes.size() > 1;
+    assumes_none = assumes_none || rests_on(change.after.plan, {"dynamic_shared_bytes"});
   }
-  if (std::ranges::any_of(diff.changed, assumes_none)) {
-    notes.push_back(no_shared_note());
-  }
-  return notes;
+  return {is_swept ? "Where nothing gives the block size, each power of two from 64 to 1,024 is "
+                     "compared, and any loss counts."
+                   : "",
+          assumes_none ? no_shared_note() : ""};
 }
 
 void write_text(const Diff& diff, Page& out) {
@@ -224,16 +225,10 @@ void write_text(const Diff& diff, Page& out) {
 
 /// The regressions, as `check` would give them.
 Check as_check(const Diff& diff) {
-  Check check;
-  check.complete = diff.complete;
-  check.diagnostics = diff.diagnostics;
+  Check check{diff.complete, diff.diagnostics};
   for (const Change& change : diff.changed) {
-    for (const Regression& regression : change.regressions) {
-      CheckViolation& violation = check.violations.emplace_back();
-      violation.code = regression.code;
-      violation.message = regression.message;
-      violation.gpu = change.after.plan.gpu;
-      violation.kernel = change.after.kernel;
+    for (const auto& [code, message] : change.regressions) {
+      check.violations.push_back({code, message, change.after.plan.gpu, change.after.kernel});
     }
   }
   return check;

@@ -42,16 +42,13 @@ std::vector<std::string> file_labels(const std::vector<Finding>& findings) {
   }
   const std::size_t skipped = common.value_or("").find_last_of("/!") + 1;
   std::vector<std::string> labels;
-  labels.reserve(findings.size());
   for (const Finding& finding : findings) {
-    if (finding.kernel != nullptr && finding.kernel->source_line) {
-      labels.push_back(short_path(definition_place(*finding.kernel), 2 * file_width));
-      continue;
+    std::string& label = labels.emplace_back();
+    if (const Kernel* kernel = finding.kernel; kernel != nullptr && kernel->source_line) {
+      label = short_path(definition_place(*kernel), 2 * file_width);
+    } else if (kernel != nullptr && several) {
+      label = short_path(kernel->file.substr(skipped), file_width);
     }
-    labels.push_back(
-        several && finding.kernel != nullptr
-            ? short_path(std::string_view(finding.kernel->file).substr(skipped), file_width)
-            : "");
   }
   return labels;
 }

@@ -10,6 +10,7 @@
 #include <warpfit/version.hpp>
 
 #include <cmath>
+#include <numeric>
 
 namespace warpfit::detail {
 namespace {
@@ -57,15 +58,10 @@ std::string literal(std::string_view text) {
   return out;
 }
 
-std::string outermost_file(const std::string& member) {
-  return member.substr(0, member.find('!', 1));
-}
-
 std::string uri_of(std::string_view path) {
   std::string uri;
   for (const char c : path.substr(path.starts_with("./") ? 2 : 0)) {
-    const bool plain = (c >= '0' && c <= '9') || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') ||
-                       std::string_view("/-._~").find(c) != std::string_view::npos;
+    const bool plain = is_word_letter(c) || contains("/-.~", {&c, 1});
     uri += plain ? std::string(1, c) : fmt::format("%{:02X}", static_cast<unsigned char>(c));
   }
   return uri;
@@ -163,7 +159,6 @@ private:
 
   void write_result(const CheckViolation& violation) {
     const std::optional<Kernel>& kernel = violation.kernel;
-    const std::string name = kernel ? demangle(kernel->name) : "";
     text("ruleId", violation.code);
     text("level", level_);
     message("message", finding_text(violation));
@@ -171,11 +166,11 @@ private:
       if (kernel && kernel->source_line) {
         place(kernel->source_file, *kernel->source_line);
       } else {
-        place(kernel ? outermost_file(kernel->file) : check_->config_name, 1);
+        place(kernel ? kernel->file.substr(0, kernel->file.find('!', 1)) : check_->config_name, 1);
       }
       if (kernel) {
         only_element("logicalLocations", [&] {
-          text("fullyQualifiedName", name);
+          text("fullyQualifiedName", demangle(kernel->name));
           text("decoratedName", kernel->name);
           text("kind", "function");
         });
@@ -220,11 +215,8 @@ std::vector<const CheckViolation*> worst_first(const std::vector<CheckViolation>
     }
     return found->code.starts_with("kernel_") ? -1.0 : 2.0;
   };
-  std::vector<const CheckViolation*> order;
-  order.reserve(violations.size());
-  for (const CheckViolation& violation : violations) {
-    order.push_back(&violation);
-  }
+  std::vector<const CheckViolation*> order(violations.size());
+  std::iota(order.begin(), order.end(), violations.data());
   std::ranges::stable_sort(order, std::greater<>(), rank);
   return order;
 }

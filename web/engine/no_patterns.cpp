@@ -17,7 +17,12 @@ KernelPatternSet::KernelPatternSet(const std::vector<std::string>& /*expressions
 // No object exists to call these on.
 // NOLINTBEGIN(*-convert-member-functions-to-static)
 bool KernelPattern::matches(std::string_view /*stored_name*/) const { return false; }
-std::vector<int> KernelPatternSet::matching(std::string_view /*stored_name*/) const { return {}; }
+KernelPatternSet::Trial KernelPatternSet::prepare(std::string_view /*stored_name*/) const {
+  return {};
+}
+bool KernelPatternSet::matches(std::size_t /*index*/, const Trial& /*trial*/) const {
+  return false;
+}
 // NOLINTEND(*-convert-member-functions-to-static)
 
 } // namespace warpfit::detail

@@ -159,3 +159,51 @@ def test_sarif_lists_what_was_waived(warpfit, tmp_path):
     (run,) = json.loads(warpfit("check", log, *flags).stdout)["runs"]
     assert run["results"] == []
     assert "faster this way" in json.dumps(run["invocations"])
+
+
+def test_a_shortened_name_does_not_move_the_patterns_after_it(run):
+    """'gemm(…' is no valid expression. The next rule's matches must not get its waiver."""
+    config = (
+        "[[rule]]\nkernel = 'gemm(…'\nwaive = 'tuned'\noptional = true\n"
+        "[[rule]]\nkernel = 'copy'\nmax_registers = 64\noptional = true\n"
+    )
+    result = run([kernel("copy")], [kernel("copy", 128)], config=config, status=1)
+    assert {found["code"] for found in result["violations"]} == {"warps_lost", "max_registers"}
+
+
+def test_each_key_comes_from_the_last_rule_that_matches_and_sets_it(run):
+    rules = ["kernel = 'o'\nmax_stack = 0", "kernel = 'py'\nblock = 64\nmax_registers = 1"]
+    rules += [f"kernel = 'c|x{limit}'\nmax_registers = {limit}" for limit in range(10, 40)]
+    rules += ["kernel = '^co$'\nmax_registers = 255\nmax_stack = 64\noptional = true"]
+    config = "".join(f"[[rule]]\n{rule}\n" for rule in rules)
+    result = run([kernel("copy")], [kernel("copy", 40, stack_bytes=8)], config=config, status=1)
+    limits = {
+        found["code"]: found["limit"]
+        for found in result["violations"]
+        if found["limit"] is not None
+    }
+    assert limits == {"max_registers": 39, "max_stack": 0}
+
+
+def test_several_filters_take_the_names_that_tables_show(run):
+    both = [kernel("_ZN12_GLOBAL__N_14gemmEv"), kernel("copy")]
+    assert run(both, both, "--kernel", "^gemm$", "--kernel", "copy")["checked"] == 2
+
+
+def test_a_kernel_is_one_kernel_on_several_gpus(warpfit, tmp_path):
+    old, new = (
+        save(
+            tmp_path / f"{toolkit}.json",
+            *(
+                kernel(name, arch=arch, toolkit=toolkit)
+                for name in ("a", "b", "c")
+                for arch in ("sm_80", "sm_90")
+            ),
+        )
+        for toolkit in ("12.6", "12.8")
+    )
+    done = warpfit("check", new, "--baseline", old, "--gpu", "h100,a100")
+    assert re.match(r"Passed: 3 kernels checked in \S+, on 2 GPUs", " ".join(done.stdout.split()))
+    assert "12.6 to 12.8 for 3 kernels" in done.stderr
+    done = warpfit("diff", old, new, "--gpu", "h100,a100")
+    assert "6 unchanged, summed over 2 GPUs" in " ".join(done.stdout.split())
