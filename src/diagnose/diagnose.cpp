@@ -20,31 +20,33 @@ namespace {
 /// Its limits on registers, blocks and grids are those of every NVIDIA GPU in use.
 constexpr std::string_view usual_gpu = "sm_80";
 
-/// `cure` is in the words of the framework.
-void explain_shared(const Paste& paste, std::string_view cure, ErrorFinding& finding) {
-  if (const Gpu* gpu = paste.gpu(); gpu != nullptr && !finding.limit) {
+/// `figures` are the bytes that were asked for and the limit, as far as the message has them.
+void explain_shared(const Paste& paste, std::span<const Count> figures, ErrorFinding& finding) {
+  // Every GPU has at least this much, so a smaller figure was cut short.
+  const auto figure = [&](std::size_t index) {
+    return index < figures.size() && figures[index] >= 16384 ? std::optional(figures[index])
+                                                             : std::nullopt;
+  };
+  const std::optional<Count> needed = finding.needed = figure(0);
+  std::optional<Count>& limit = finding.limit = figure(1);
+  if (const Gpu* gpu = paste.gpu(); gpu != nullptr && !limit) {
     finding.gpu = gpu->name;
-    finding.limit =
+    limit =
         KernelModel(gpu->limits, describe_kernel(*gpu, {.registers = 1}), {}).dynamic_budget(1, 1);
   }
-  const std::string asked =
-      finding.needed ? grouped(*finding.needed) + " bytes of shared memory" : "more shared memory";
-  if (!finding.limit || !finding.needed) {
-    finding.cause = fmt::format("The kernel asks for {}{} than this GPU gives a block{}.", asked,
-                                finding.needed ? ", more" : "",
-                                finding.limit ? ", which is " + counted(*finding.limit, "byte")
-                                              : "; --gpu NAME shows the limit");
-  } else if (finding.needed > finding.limit) {
-    finding.cause =
-        fmt::format("The kernel asks for {}, which is {} over this GPU's limit of {}.", asked,
-                    grouped(*finding.needed - *finding.limit), grouped(*finding.limit));
+  finding.cause = "The kernel asks for " + (needed ? grouped(*needed) + " bytes of" : "more") +
+                  " shared memory";
+  if (!limit || !needed) {
+    finding.cause += fmt::format("{} than this GPU gives a block{}.", needed ? ", more" : "",
+                                 limit ? ", which is " + counted(*limit, "byte")
+                                       : "; --gpu NAME shows the limit");
   } else {
-    finding.cause =
-        fmt::format("The kernel asks for {}. Its static shared memory counts too, and "
-                    "only {} of this GPU's {} are left for that.",
-                    asked, grouped(*finding.limit - *finding.needed), grouped(*finding.limit));
+    finding.cause += fmt::format(
+        fmt::runtime(needed > limit ? ", which is {} over this GPU's limit of {}."
+                                    : ". Its static shared memory counts too, and only {} of this "
+                                      "GPU's {} are left for that."),
+        grouped(std::abs(*needed - *limit)), grouped(*limit));
   }
-  finding.steps = {std::string(cure)};
 }
 
 /// With figures from the message, or from a compiler's log in the same text.
@@ -56,34 +58,31 @@ void explain_registers(const Paste& paste, std::span<const Count> figures, Error
     finding.needed = figures[1];
   }
   const Kernel* worst = nullptr;
-  Plan largest;
   for (const Kernel& kernel : kernels) {
     const Gpu* gpu = kernel.arch.empty() ? &usual : nullptr;
     gpu = paste.gpu() != nullptr && paste.gpu()->vendor() == kernel.vendor ? paste.gpu() : gpu;
-    Plan planned = plan(kernel, gpu, {.block = Dim3{finding.needed.value_or(1024), 1, 1}});
+    const Plan planned = plan(kernel, gpu, {.block = Dim3{finding.needed.value_or(1024), 1, 1}});
     if (std::ranges::count(planned.problems, finding.code, &Problem::code) != 0 &&
-        planned.max_block_size &&
-        (worst == nullptr || planned.max_block_size < largest.max_block_size)) {
+        planned.max_block_size && (worst == nullptr || planned.max_block_size < finding.limit)) {
       worst = &kernel;
-      largest = std::move(planned);
+      finding.limit = planned.max_block_size;
     }
   }
   if (worst == nullptr) {
     return;
   }
+  const std::string most = grouped(*finding.limit);
   finding.kernel = worst->name;
-  finding.limit = largest.max_block_size;
-  finding.cause = fmt::format(
-      "{} has {} registers for each thread, so a block of it can have at most {} threads{}.",
-      worst->name.empty() ? "The kernel" : "The kernel " + quoted_name(*worst),
-      worst->registers.value_or(0), grouped(largest.max_block_size.value_or(0)),
-      finding.needed ? ", not " + grouped(*finding.needed) : "");
-  const std::string most = grouped(largest.max_block_size.value_or(0));
-  finding.steps = {finding.needed ? Message("Use work-groups of at most " + most + " work-items.")
-                                  : Message("Launch at most " + most +
-                                            " threads in a block. Or let the compiler use fewer "
-                                            "registers, which may spill, by giving the kernel your "
-                                            "block size in __launch_bounds__.")};
+  finding.cause = fmt::format("The kernel{} has {} registers for each thread, so a block of it can "
+                              "have at most {} threads{}.",
+                              worst->name.empty() ? "" : " " + quoted_name(*worst),
+                              worst->registers.value_or(0), most,
+                              finding.needed ? ", not " + grouped(*finding.needed) : "");
+  finding.steps = {finding.needed ? "Use work-groups of at most " + most + " work-items."
+                                  : "Launch at most " + most +
+                                        " threads in a block. Or let the compiler use fewer "
+                                        "registers, which may spill, by giving the kernel your "
+                                        "block size in __launch_bounds__."};
 }
 
 ErrorFinding explain(const Paste& paste, const LogMessage& message, const LineParts& parts) {
@@ -105,14 +104,8 @@ ErrorFinding explain(const Paste& paste, const LogMessage& message, const LinePa
   } else if (finding.code == "registers_per_block") {
     explain_registers(paste, parts.figures, finding);
   } else if (finding.code == "shared_memory" && message.wording == nullptr) {
-    // Every GPU has at least this much, so a smaller figure was cut short.
-    const auto figure = [&](std::size_t index) {
-      const bool is_whole = index < parts.figures.size() && parts.figures[index] >= 16384;
-      return is_whole ? std::optional(parts.figures[index]) : std::nullopt;
-    };
-    finding.needed = figure(0);
-    finding.limit = figure(1);
-    explain_shared(paste, message.detail, finding);
+    explain_shared(paste, parts.figures, finding);
+    finding.steps = {std::string(message.detail)};
   } else if (finding.code == "cooperative_grid" && gpu != nullptr && gpu->sm_count) {
     finding.gpu = gpu->name;
     finding.cause +=
@@ -132,26 +125,24 @@ std::vector<Kernel> logged_kernels(std::string_view text) {
   return scan({&log, 1}, {.jobs = 1}).kernels;
 }
 
-std::optional<std::string> error_text_in(const Input& input) {
+std::optional<std::string> error_text_in(const Input& input) try {
   const os::FileStatus file = is_on_disk(input) ? os::status_of(input.path) : os::FileStatus{};
-  std::string text;
-  try {
-    Buffer buffer;
-    const Blob data =
-        file.is_regular() && file.size <= limits::paste_bytes ? Blob::glance(input.path) : Blob();
-    const Bytes head = data.peek(0, format_head_bytes, buffer);
-    text = may_be_text({}, head) && !is_code_or_container(head) && !parse_ptx_header(head.text())
-               ? data.read_all(buffer).text()
-               : "";
-  } catch (const Error&) {
-    return std::nullopt; // A scan will say why it cannot be read.
+  const Blob data =
+      file.is_regular() && file.size <= limits::paste_bytes ? Blob::glance(input.path) : Blob();
+  Buffer buffer;
+  const Bytes head = data.peek(0, format_head_bytes, buffer);
+  if (!may_be_text({}, head) || is_code_or_container(head) || parse_ptx_header(head.text())) {
+    return std::nullopt;
   }
+  const std::string text(data.read_all(buffer).text());
   const std::string decoded = decode_text(text);
   const bool has_error = std::ranges::any_of(log_messages(), [&](const LogMessage& message) {
     return message.effect >= LogMessage::Effect::fails_launch &&
            find_words(decoded, message.marker()).first != std::string_view::npos;
   });
-  return has_error && diagnose(text).complete ? std::optional(std::move(text)) : std::nullopt;
+  return has_error && diagnose(text).complete ? std::optional(text) : std::nullopt;
+} catch (const Error&) {
+  return std::nullopt; // A scan will say why it cannot be read.
 }
 
 } // namespace detail

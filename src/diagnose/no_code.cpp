@@ -70,9 +70,9 @@ Message build_cure(const Paste& paste, const Gpu& gpu) {
                            fmt::format("{}.{}", target->sm / 10, target->sm % 10));
   }
   const std::string toolkit = toolkit_for(gpu, paste.toolkit);
-  return {fmt::format("{}{}{}", toolkit.empty() ? "" : "Code for this GPU takes " + toolkit + ". ",
-                      paste.target_flag.empty() ? "Use a build for it, or build" : "Build",
-                      " the code again with"),
+  return {fmt::format("{}{} the code again with",
+                      toolkit.empty() ? "" : "Code for this GPU takes " + toolkit + ". ",
+                      paste.target_flag.empty() ? "Use a build for it, or build" : "Build"),
           fit.flag};
 }
 
@@ -101,8 +101,9 @@ void explain_without_list(const Paste& paste, const Gpu* gpu, bool is_sure, Erro
     return;
   }
   // Some builds of PyTorch in use lack the newest GPUs, and others the oldest.
-  if (paste.has("torch") && (!toolkit_for(*gpu, last_pytorch_for_old_gpus).empty() ||
-                             !nvidia_drivers.support_for(gpu->arch).last_toolkit.empty())) {
+  if (!paste.matches("torch").empty() &&
+      (!toolkit_for(*gpu, last_pytorch_for_old_gpus).empty() ||
+       !nvidia_drivers.support_for(gpu->arch).last_toolkit.empty())) {
     finding.steps.emplace_back("If that is PyTorch itself: " + pytorch_cure(*gpu, true));
   }
   finding.steps.push_back(build_cure(paste, *gpu));
@@ -159,6 +160,14 @@ void explain_refused_target(const Paste& paste, std::string_view target, ErrorFi
   if (!parsed) {
     return;
   }
+  finding.toolkit = paste.toolkit;
+  if (!gpu_if_known(parsed->name())) {
+    finding.cause = fmt::format("The compiler that ran does not know {}, and nor does warpfit. It "
+                                "may be mistyped, or newer than both.",
+                                target);
+    finding.steps = {"Check the list of targets. `warpfit gpus` shows each GPU's architecture."};
+    return;
+  }
   const GpuSupport support = nvidia_drivers.support_for(target);
   // The targets with a letter came later than their GPUs. CUDA 13 renamed sm_101.
   const std::string_view for_letter = parsed->suffix == 'f' ? "12.9" : "12.0";
@@ -166,7 +175,6 @@ void explain_refused_target(const Paste& paste, std::string_view target, ErrorFi
                                      ? std::max(support.first_toolkit, for_letter, version_less)
                                      : support.first_toolkit;
   const std::string_view last = parsed->sm == 101 ? "12.9" : support.last_toolkit;
-  finding.toolkit = paste.toolkit;
   // A compiler can also be older than a GPU that has been dropped since.
   finding.cause = last.empty()
                       ? fmt::format("The compiler that ran is too old for {}.", target)

@@ -65,7 +65,7 @@ std::string clean_lines(std::string_view text) {
   const std::vector<std::string_view> raw = split(text, '\n');
   const std::size_t width = std::ranges::max(raw, {}, &std::string_view::size).size();
   std::string clean;
-  for_each_log_line(text, [&](const LogLine& line) {
+  for (LogLines line(text); line.next();) {
     const std::string_view own = raw[line.number - 1];
     const std::string_view before = line.number > 1 ? raw[line.number - 2] : "";
     // A line of that width may also end with a whole word, as `sm_80` does before `sm_90`.
@@ -73,7 +73,7 @@ std::string clean_lines(std::string_view text) {
                          !before.ends_with(' ') && own.substr(0, 4) != before.substr(0, 4) &&
                          (!leading_figure(before.substr(width - 1)) || own.front() < 'A');
     clean.append(goes_on ? "" : "\n").append(line.text);
-  });
+  }
   // The frames that some tools draw around a traceback.
   return replace_all(clean, "│", " ") + '\n';
 }
@@ -93,39 +93,35 @@ std::string_view take_word(std::string_view& text) {
   return word;
 }
 
-std::optional<Gpu> gpu_if_known(std::string_view name) {
-  try {
-    return find_known_gpu(name);
-  } catch (const Error&) {
-    return std::nullopt;
-  }
-}
-
 /// Not the name of a chip or a generation, which can be any word.
-std::optional<Gpu> target_if_known(std::string_view word) {
+std::optional<Gpu> target_if_known(std::string_view word, Vendor vendor) {
   const std::optional<Gpu> gpu =
       vendor_of(word) || leading_figure(word.substr(0, 1)) ? gpu_if_known(word) : std::nullopt;
-  return gpu && gpu->kind == GpuKind::architecture ? gpu : std::nullopt;
+  return gpu && gpu->kind == GpuKind::architecture && gpu->vendor() == vendor ? gpu : std::nullopt;
 }
 
-/// Adds the targets that `text` starts with.
-void add_targets(std::string_view text, const TargetList& list, Vendor vendor,
-                 std::vector<std::string>& words) {
-  // PyTorch's list may start on a line of its own, after a prefix such as a rank.
-  for (int may_skip = list.is_pytorchs ? most_prefix_words : 0; may_skip >= 0;) {
-    const std::string_view word = take_word(text);
-    const std::optional<Gpu> target = target_if_known(word.substr(word.find('=') + 1));
-    if (!target || target->vendor() != vendor) {
-      --may_skip;
-      take_prefix(text, ":");
-      continue;
-    }
-    may_skip = 0;
-    // PyTorch's libraries have no PTX, whatever PyTorch itself has.
-    if (!list.is_pytorchs || !word.starts_with("compute")) {
-      add_once(words, (contains(word, "=") ? "-" : "") + std::string(word));
+/// The targets that follow each of the list's patterns in the text, between spaces.
+std::string targets_in(const Paste& paste, const TargetList& list) {
+  std::vector<std::string> words;
+  for (const LineParts& parts : paste.matches(list.pattern)) {
+    const std::string whole = std::string(list.lead).append(parts.text.back());
+    std::string_view text = whole;
+    // PyTorch's list may start on a line of its own, after a prefix such as a rank.
+    for (int may_skip = list.is_pytorchs ? most_prefix_words : 0; may_skip >= 0;) {
+      const std::string_view word = take_word(text);
+      if (!target_if_known(word.substr(word.find('=') + 1), paste.vendor)) {
+        --may_skip;
+        take_prefix(text, ":");
+        continue;
+      }
+      may_skip = 0;
+      // PyTorch's libraries have no PTX, whatever PyTorch itself has.
+      if (!list.is_pytorchs || !word.starts_with("compute")) {
+        add_once(words, (contains(word, "=") ? "-" : "") + std::string(word));
+      }
     }
   }
+  return join(words, " ");
 }
 
 /// A brand, or a model such as `A100` and `MI300X`. Shorter ones, as `T4`, are common as other
@@ -140,10 +136,8 @@ bool may_start_name(std::string_view word) {
 }
 
 /// The GPUs that the text names. Of `RTX 3080 Ti`, the longest name that is known counts.
-std::vector<Gpu> named_gpus(std::string text) {
-  std::ranges::replace_if(text, [](char c) { return contains("\n\t,;:|'\"`()[]*", {&c, 1}); }, ' ');
-  std::vector<std::string_view> words = split(text, ' ');
-  std::erase(words, "");
+std::vector<Gpu> named_gpus(std::string_view text) {
+  const std::vector<std::string_view> words = words_between(text, " \n\t,;:|'\"`()[]*");
   std::vector<Gpu> gpus;
   int places = 0;
   for (std::size_t first = 0; first < words.size() && places < most_places; ++first) {
@@ -188,6 +182,38 @@ std::string version_in(std::string_view text) {
   }
 }
 
+/// Each of its vendor's architectures once, under a product's name where the text has one.
+std::vector<Gpu> gpus_in(const Paste& paste) {
+  std::vector<Gpu> stated;
+  for (const std::string_view pattern : stated_gpus) {
+    for (LineParts& parts : paste.matches(pattern)) {
+      if (const auto gpu = target_if_known(take_word(parts.text.back()), paste.vendor)) {
+        stated.push_back(*gpu);
+      }
+    }
+  }
+  const std::vector<Gpu> named = named_gpus(paste.text);
+  std::vector<Gpu> gpus;
+  for (const Gpu& gpu : stated.empty() ? named : stated) {
+    const auto same = std::ranges::find(named, base_of(gpu.arch), &Gpu::arch);
+    if (gpu.vendor() == paste.vendor && std::ranges::count(gpus, gpu.arch, &Gpu::arch) == 0) {
+      gpus.emplace_back(same != named.end() ? *same : gpu).arch = gpu.arch;
+    }
+  }
+  return gpus;
+}
+
+std::string first_version(const Paste& paste, std::span<const std::string_view> patterns) {
+  for (const std::string_view pattern : patterns) {
+    for (const LineParts& parts : paste.matches(pattern)) {
+      if (std::string version = version_in(trim(parts.text.back())); !version.empty()) {
+        return version;
+      }
+    }
+  }
+  return "";
+}
+
 } // namespace
 
 Paste::Paste(std::string_view bytes, const DiagnoseOptions& options)
@@ -202,22 +228,22 @@ Paste::Paste(std::string_view bytes, const DiagnoseOptions& options)
                     "amdgcn", "+rocm", "gfx8", "gfx9", "gfx1"})) {
     vendor = Vendor::amd;
   }
-  if (options.gpu) {
-    gpus = {*options.gpu};
-    vendor = options.gpu->vendor();
-  } else {
-    read_gpus();
-  }
-  read_targets();
-  read_versions();
-  if (const std::string typed =
-          options.gpu && options.driver.empty() ? options.gpu->driver : options.driver;
-      !typed.empty()) {
-    try {
-      driver = nvidia_drivers.parse(typed);
-    } catch (const Error& error) {
-      throw_about(*find_option("driver"), error.what());
+  vendor = options.gpu ? options.gpu->vendor() : vendor;
+  gpus = options.gpu ? std::vector{*options.gpu} : gpus_in(*this);
+  for (const TargetList& list : target_lists) {
+    if (targets = targets_in(*this, list); !targets.empty()) {
+      target_flag = list.flag;
+      lists_pytorch = list.is_pytorchs;
+      break;
     }
+  }
+  toolkit = first_version(*this, toolkit_patterns);
+  const std::string typed =
+      options.gpu && options.driver.empty() ? options.gpu->driver : options.driver;
+  try {
+    driver = typed.empty() ? first_version(*this, driver_patterns) : nvidia_drivers.parse(typed);
+  } catch (const Error& error) {
+    throw_about(*find_option("driver"), error.what());
   }
 }
 
@@ -239,56 +265,6 @@ std::vector<LineParts> Paste::matches(std::string_view pattern) const {
     rest.remove_prefix(end);
   }
   return found;
-}
-
-void Paste::read_gpus() {
-  std::vector<Gpu> stated;
-  for (const std::string_view pattern : stated_gpus) {
-    for (LineParts& parts : matches(pattern)) {
-      if (auto gpu = target_if_known(take_word(parts.text.back()));
-          gpu && gpu->vendor() == vendor) {
-        stated.push_back(std::move(*gpu));
-      }
-    }
-  }
-  const std::vector<Gpu> named = named_gpus(text);
-  for (const Gpu& gpu : stated.empty() ? named : stated) {
-    const auto same = std::ranges::find(named, base_of(gpu.arch), &Gpu::arch);
-    if (gpu.vendor() == vendor && std::ranges::count(gpus, gpu.arch, &Gpu::arch) == 0) {
-      gpus.push_back(same != named.end() ? *same : gpu);
-      gpus.back().arch = gpu.arch;
-    }
-  }
-}
-
-void Paste::read_targets() {
-  for (const TargetList& list : target_lists) {
-    std::vector<std::string> words;
-    for (const LineParts& parts : matches(list.pattern)) {
-      add_targets(std::string(list.lead).append(parts.text.back()), list, vendor, words);
-    }
-    if (!words.empty()) {
-      targets = join(words, " ");
-      target_flag = list.flag;
-      lists_pytorch = list.is_pytorchs;
-      return;
-    }
-  }
-}
-
-void Paste::read_versions() {
-  const auto first_of = [&](std::span<const std::string_view> patterns) {
-    for (const std::string_view pattern : patterns) {
-      for (const LineParts& parts : matches(pattern)) {
-        if (std::string version = version_in(trim(parts.text.back())); !version.empty()) {
-          return version;
-        }
-      }
-    }
-    return std::string();
-  };
-  driver = first_of(driver_patterns);
-  toolkit = first_of(toolkit_patterns);
 }
 
 } // namespace warpfit::detail

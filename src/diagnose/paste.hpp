@@ -8,13 +8,11 @@
 namespace warpfit::detail {
 
 /// A text without colours, prefixes and a terminal's line breaks, and what it says of a machine.
-class Paste {
-public:
+struct Paste {
   Paste(std::string_view bytes, const DiagnoseOptions& options);
 
   /// They point into this.
   [[nodiscard]] std::vector<LineParts> matches(std::string_view pattern) const;
-  [[nodiscard]] bool has(std::string_view words) const { return !matches(words).empty(); }
 
   /// The GPU, if the text leaves no doubt which.
   [[nodiscard]] const Gpu* gpu() const { return gpus.size() == 1 ? gpus.data() : nullptr; }
@@ -27,11 +25,6 @@ public:
   std::string targets;          ///< As `--built-for` takes them.
   std::string_view target_flag; ///< How the build that listed them takes another, if one did.
   bool lists_pytorch = false;   ///< They are PyTorch's own.
-
-private:
-  void read_gpus();
-  void read_targets();
-  void read_versions();
 };
 
 // Each completes a finding, in no_code.cpp. `what` is the `detail` of the message's row.

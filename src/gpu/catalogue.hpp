@@ -7,6 +7,12 @@ namespace warpfit::detail {
 /// A product, an architecture or a preset. Throws `Error` with near matches.
 Gpu find_known_gpu(std::string_view name);
 
+inline std::optional<Gpu> gpu_if_known(std::string_view name) try {
+  return find_known_gpu(name);
+} catch (const Error&) {
+  return std::nullopt;
+}
+
 /// The GPU's `note`, with only those variants that would give another answer for this launch.
 std::string note_on(const Gpu& gpu, const LaunchOptions& launch);
 

@@ -37,8 +37,10 @@ bool TextStream::next_line(std::string& line) {
   std::size_t end = 0;
   while (true) {
     const std::string_view text = held();
+    // A short piece at a time, since a file may have no `\n` at all.
     while (end < text.size() && text[end] != '\n' && text[end] != '\r') {
-      ++end;
+      const std::string_view piece = text.substr(end, 1024);
+      end += piece.substr(0, piece.find('\n')).substr(0, piece.find('\r')).size();
     }
     if (end > limits::text_item_bytes) {
       throw_item_too_long();

@@ -44,67 +44,46 @@ std::optional<int> within(const JsonValue& value, const char* key, int least, in
   return static_cast<int>(*value.integer);
 }
 
-std::optional<int> number(const JsonValue& object, const char* key, int least, int most) {
-  return within(object[key], key, least, most);
-}
-
-std::optional<int> block_size(const JsonValue& file, int warp_size) {
-  warp_size = number(file, "warp_size", 1, most_of_a_kind).value_or(warp_size);
-  // The backend's own `warp_size` is what the launcher uses, so the target's is only a fallback.
-  if (file.find("warp_size") == nullptr) {
-    warp_size = number(file["target"], "warp_size", 1, most_of_a_kind).value_or(warp_size);
-  }
-  const std::optional<int> warps = number(file, "num_warps", 1, most_of_a_kind);
-  return warps ? std::optional(*warps * warp_size) : std::nullopt;
-}
-
-/// Only where the cluster is not one row.
-std::optional<Dim3> cluster_shape(const JsonValue& file, int blocks) {
-  const std::vector<JsonValue>& sides = file["cluster_dims"].items;
-  if (sides.size() != 3) {
-    return std::nullopt;
-  }
-  const auto side = [&](std::size_t axis) -> Count {
-    return within(sides[axis], "cluster_dims", 1, most_of_a_kind).value_or(1);
-  };
-  const Dim3 shape{side(0), side(1), side(2)};
-  return volume(shape) == blocks && shape.x != blocks ? std::optional(shape) : std::nullopt;
-}
-
 /// Throws, and leaves `kernel` as it was, if a figure is impossible.
 void apply_launch(const JsonValue& file, Kernel& kernel) {
-  KernelMetadata metadata = {.block_size =
-                                 block_size(file, kernel.wave_size.value_or(usual_warp_size)),
-                             .dynamic_shared_bytes = number(file, "shared", 0, INT_MAX),
-                             .tensor_memory_columns = number(file, "tmem_size", 0, INT_MAX),
-                             .num_warps = number(file, "num_warps", 1, most_of_a_kind),
-                             .num_stages = number(file, "num_stages", 0, most_of_a_kind)};
+  const auto number = [&](const char* key, int least, int most = most_of_a_kind) {
+    return within(file[key], key, least, most);
+  };
+  // The backend's own `warp_size` is what the launcher uses, so the target's is only a fallback.
+  const JsonValue& owner = file.find("warp_size") != nullptr ? file : file["target"];
+  const int warp_size = within(owner["warp_size"], "warp_size", 1, most_of_a_kind)
+                            .value_or(kernel.wave_size.value_or(usual_warp_size));
+  const std::optional<int> warps = number("num_warps", 1);
+  KernelMetadata metadata = {.block_size = warps ? std::optional(*warps * warp_size) : warps,
+                             .dynamic_shared_bytes = number("shared", 0, INT_MAX),
+                             .tensor_memory_columns = number("tmem_size", 0, INT_MAX),
+                             .num_warps = warps,
+                             .num_stages = number("num_stages", 0)};
   metadata.cooperative = file["launch_cooperative_grid"].kind == JsonValue::Kind::yes;
   // One block is an ordinary launch, which needs no support for clusters.
-  if (const int blocks = number(file, "num_ctas", 1, most_of_a_kind).value_or(1); blocks > 1) {
+  if (const int blocks = number("num_ctas", 1).value_or(1); blocks > 1) {
     metadata.cluster_size = blocks;
-    const std::optional<Dim3> shape = cluster_shape(file, blocks);
-    kernel.cluster_dims = kernel.cluster_dims ? kernel.cluster_dims : shape;
+    const std::vector<JsonValue>& sides = file["cluster_dims"].items;
+    const auto side = [&](std::size_t axis) {
+      return within(sides[axis], "cluster_dims", 1, most_of_a_kind).value_or(1);
+    };
+    // A shape matters only where the cluster is not one row.
+    const Dim3 shape = sides.size() == 3 ? Dim3{side(0), side(1), side(2)} : Dim3{};
+    if (!kernel.cluster_dims && volume(shape) == blocks && shape.x != blocks) {
+      kernel.cluster_dims = shape;
+    }
   }
   kernel.metadata = metadata;
 }
 
 /// The file beside `code`, unless it is sound JSON of another kind.
-std::optional<JsonValue> triton_file(const Member& code) {
-  std::optional<Blob> data;
-  try {
-    data = code.sibling(".json");
-  } catch (const ReadError& error) {
-    throw_damaged("cannot be read (" + std::string(error.what()) + ")");
-  }
-  if (!data) {
-    return std::nullopt;
-  }
+std::optional<JsonValue> triton_file(const Member& code) try {
+  const std::optional<Blob> data = code.sibling(".json");
   Buffer buffer;
-  const std::string text = decode_text(data->peek(0, limits::triton_metadata_bytes, buffer).text());
-  const bool has_its_keys = contains_any(text, {"\"num_warps\"", "\"warp_size\""});
-  if (data->size() > limits::triton_metadata_bytes) {
-    if (has_its_keys && !contains(text, "\"schema\"")) {
+  const std::string text =
+      data ? decode_text(data->peek(0, limits::triton_metadata_bytes, buffer).text()) : "";
+  if (!data || data->size() > limits::triton_metadata_bytes) {
+    if (contains_any(text, {"\"num_warps\"", "\"warp_size\""}) && !contains(text, "\"schema\"")) {
       throw_damaged("is over the limit of 1 MiB");
     }
     return std::nullopt;
@@ -114,11 +93,13 @@ std::optional<JsonValue> triton_file(const Member& code) {
   if (!file) {
     throw_damaged(is_lfs_pointer(Bytes(text)) ? "is a Git LFS pointer" : "is not valid JSON");
   }
-  const auto has = [&](const char* key) { return has_its_keys && file->find(key) != nullptr; };
-  if (!has("num_warps") && has("target") && has("shared")) {
+  const auto has = [&](const char* key) { return file->find(key) != nullptr; };
+  if (!has("num_warps") && has("target") && has("shared") && contains(text, "\"warp_size\"")) {
     throw_damaged("has no \"num_warps\"");
   }
   return has("num_warps") ? std::move(file) : std::nullopt;
+} catch (const ReadError& error) {
+  throw_damaged("cannot be read (" + std::string(error.what()) + ")");
 }
 
 /// Gives the launch to the kernel that it names.

@@ -112,7 +112,11 @@ bool split_cells(std::string_view line, char separator, std::vector<std::string>
   bool quoted = false;
   for (std::size_t at = 0; at < line.size(); ++at) {
     const char c = line[at];
-    if (quoted && line.substr(at, 2) == "\"\"") {
+    if (quoted && c != '"') {
+      const std::string_view run = line.substr(at, line.find('"', at) - at);
+      cells.back() += run;
+      at += run.size() - 1;
+    } else if (quoted && line.substr(at, 2) == "\"\"") {
       cells.back() += line[at++];
     } else if (c == '"' && (quoted || trim(cells.back()).empty())) {
       quoted = !quoted;

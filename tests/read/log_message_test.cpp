@@ -7,9 +7,9 @@ namespace {
 
 constexpr LogMessage message = {"kernel * needs # of the limit #", LogMessage::Effect::warns,
                                 "code", [](const LineParts& parts) -> Meaning {
-                                  return std::string(parts.text[0]) + '|' +
-                                         std::to_string(parts.number(1)) + '|' +
-                                         std::to_string(parts.number(2));
+                                  return {std::string(parts.text[0]) + '|' +
+                                          std::to_string(parts.figures[0]) + '|' +
+                                          std::to_string(parts.figures[1])};
                                 }};
 
 TEST(LogMessage, APatternGivesThePartsOfALine) {

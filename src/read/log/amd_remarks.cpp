@@ -14,6 +14,8 @@
 
 #include <warpfit/model/amd_occupancy.hpp>
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <array>
 #include <compare>
@@ -51,11 +53,10 @@ struct Record {
   bool bare = false;  ///< Its first line has neither a place nor the flag's name.
   bool unnamed = false;
 
-  [[nodiscard]] bool finished() const { return last == lds || is_function(); }
-  [[nodiscard]] bool unusable() const { return mixed || !finished(); }
-
   /// Before LLVM 18, other functions get remarks too, which stop short of LDS.
   [[nodiscard]] bool is_function() const { return last == vgpr_spills && values[occupancy] == 0; }
+  [[nodiscard]] bool finished() const { return last == lds || is_function(); }
+  [[nodiscard]] bool unusable() const { return mixed || !finished(); }
 };
 
 /// What a compiler's command line says about the code.
@@ -115,21 +116,53 @@ std::optional<Remark> parse_remark(std::string_view line, bool pasted) {
   return std::nullopt;
 }
 
-/// Empty for a formula.
-std::optional<int> parse_value(std::string_view text) {
-  if (text == "True" || text == "False") {
-    return text == "True" ? 1 : 0;
+/// `latest` is the place in `records` of the last one that began where this remark is.
+void add_remark(const Remark& remark, std::size_t line, std::optional<std::size_t>& latest,
+                std::vector<Record>& records) {
+  const Field field = remark.field;
+  const bool is_open = latest && !records[*latest].finished();
+  if (field == name) {
+    if (is_open) {
+      records[*latest].mixed = true;
+    }
+    latest = records.size();
+    records.push_back({.name = std::string(remark.value),
+                       .tagged = remark.tagged,
+                       .mixed = is_open,
+                       .bare = remark.place.empty() && !remark.tagged});
+    return;
   }
-  return whole_number<int>(text);
+  if (field <= vgprs && !is_open) {
+    latest = records.size();
+    records.push_back({.name = unnamed_kernel(line),
+                       .last = field == sgprs ? name : sgprs,
+                       .tagged = remark.tagged,
+                       .unnamed = true});
+  }
+  if (latest) {
+    Record& record = records[*latest];
+    const bool optional_gap = field == record.last + 2 && (field == scratch || field == occupancy);
+    record.mixed |= (field != record.last + 1 && !optional_gap) || remark.tagged != record.tagged;
+    record.last = std::max(record.last, field);
+    // A formula stays unknown.
+    record.values.at(field) = remark.value == "True" ? 1 : whole_number<int>(remark.value);
+  }
 }
 
-void add(const Remark& remark, Record& record) {
-  const Field field = remark.field;
-  const bool optional_gap = field == record.last + 2 && (field == scratch || field == occupancy);
-  const bool in_order = field == record.last + 1 || optional_gap;
-  record.mixed = record.mixed || !in_order || remark.tagged != record.tagged;
-  record.last = std::max(record.last, field);
-  record.values.at(field) = parse_value(remark.value);
+/// Adds what a compiler's command line builds. Two are enough to show that builds differ.
+void add_builds(std::string_view line, std::set<Build>& builds) {
+  const bool wave64 = contains(line, " -mwavefrontsize64");
+  const bool cu_mode = contains(line, " -mcumode");
+  for (const std::string_view flag : {"-offload-arch=", "-amdgpu-target=", "-mcpu=gfx"}) {
+    for (std::size_t at = line.find(flag); at != npos && builds.size() < 2;
+         at = line.find(flag, at + 1)) {
+      constexpr std::size_t longest = 128;
+      const std::string_view word =
+          line.substr(at, std::min(longest, line.substr(at, longest).find(' ')));
+      builds.insert(
+          {word.find_first_of(",;") == npos ? amd_target_in_name(word) : "", wave64, cu_mode});
+    }
+  }
 }
 
 Kernel kernel_of(const Record& record, const Build& build, amd::Architecture arch) {
@@ -160,8 +193,8 @@ Kernel kernel_of(const Record& record, const Build& build, amd::Architecture arc
   return kernel;
 }
 
-/// Whether the kernel's registers and LDS alone hold it to `waves` per SIMD at some workgroup size.
-bool explains(const amd::Architecture& arch, const Record& record, int waves) {
+/// Whether the kernel's registers and LDS alone give the printed waves at some workgroup size.
+bool explains(const amd::Architecture& arch, const Record& record) {
   const auto count = [&](Field field) { return record.values.at(field).value_or(0); };
   if (record.values[agprs].has_value() != (arch.agprs != amd::Agprs::none)) {
     return false;
@@ -172,7 +205,7 @@ bool explains(const amd::Architecture& arch, const Record& record, int waves) {
       kernel.cu_mode = cu_mode;
       kernel.wave_size = wave_size;
       for (int size = wave_size; size <= arch.max_block_size; size += wave_size) {
-        if (compiler_waves_per_simd(arch, kernel, size) <= waves) {
+        if (compiler_waves_per_simd(arch, kernel, size) <= count(occupancy)) {
           return true;
         }
       }
@@ -181,15 +214,9 @@ bool explains(const amd::Architecture& arch, const Record& record, int waves) {
   return false;
 }
 
-/// Whether the compiler printed fewer waves than any target that it could have built for allows.
-bool is_capped(const Record& record, std::span<const amd::Architecture> targets) {
-  const std::optional<int> waves = record.values[occupancy];
-  return waves && !record.unusable() && !record.is_function() && !targets.empty() &&
-         std::ranges::none_of(targets,
-                              [&](const auto& arch) { return explains(arch, record, *waves); });
-}
-
-std::vector<amd::Architecture> possible_targets(const Build& build) {
+/// For how many the compiler printed fewer waves than any target that it could have built for
+/// allows.
+Count count_capped(const std::vector<Record>& records, const Build& build) {
   std::vector<amd::Architecture> targets;
   for (int machine = 0; machine <= amd::last_machine; ++machine) {
     const amd::Architecture arch = amd::architecture_of_machine(machine);
@@ -197,7 +224,10 @@ std::vector<amd::Architecture> possible_targets(const Build& build) {
       targets.push_back(arch);
     }
   }
-  return targets;
+  return std::ranges::count_if(records, [&](const Record& record) {
+    return record.values[occupancy] && !record.unusable() && !targets.empty() &&
+           std::ranges::none_of(targets, [&](const auto& arch) { return explains(arch, record); });
+  });
 }
 
 /// As when one command compiles for several targets.
@@ -209,133 +239,75 @@ bool has_rival_figures(const std::vector<Kernel>& kernels) {
 }
 
 /// Says what remarks cannot tell.
-void explain(const std::vector<Record>& records, const Build& build, LogKernels& found) {
-  const std::vector<Kernel>& kernels = found.kernels;
-  found.say(Severity::note, "amd_remarks",
-            "remarks leave out the workgroup size, and the registers that amdgpu_waves_per_eu "
-            "reserves; the compiled file has both");
+void explain(const Log& log, const std::vector<Record>& records, const std::vector<Kernel>& kernels,
+             const Build& build) {
+  log.say(Severity::note, "amd_remarks",
+          "remarks leave out the workgroup size, and the registers that amdgpu_waves_per_eu "
+          "reserves; the compiled file has both");
   if (build.target.empty() && has_rival_figures(kernels)) {
-    found.say(Severity::warning, "several_targets",
-              "a kernel appears with different figures, probably for several targets, and "
-              "remarks do not say which is which; build for one, or read the compiled file");
+    log.say(Severity::warning, "several_targets",
+            "a kernel appears with different figures, probably for several targets, and remarks "
+            "do not say which is which; build for one, or read the compiled file");
   }
-  const std::vector<amd::Architecture> targets = possible_targets(build);
-  const auto capped = std::ranges::count_if(
-      records, [&](const Record& record) { return is_capped(record, targets); });
-  if (capped > 0) {
-    found.say(Severity::warning, "capped_waves",
-              "kernels for which the compiler printed fewer waves than their registers and LDS "
-              "allow, as amdgpu_waves_per_eu makes it do: " +
-                  std::to_string(capped) +
-                  "; their occupancy here is too high, so read the compiled file");
-  }
-  const auto unusable = std::ranges::count_if(records, &Record::unusable);
-  const auto formulas =
-      std::ranges::count(kernels, std::optional<int>(), &Kernel::registers) - unusable;
-  if (formulas > 0) {
-    found.say(Severity::warning, "unresolved_registers",
-              "kernels whose register counts the compiler left as formulas, since they depend "
-              "on a callee: " +
-                  std::to_string(formulas) + "; read the compiled file");
-  }
-  if (unusable > 0) {
-    found.say(
-        Severity::error, "ambiguous_log",
-        "kernels whose remarks are cut short or mixed with another's: " + std::to_string(unusable) +
-            "; build with one job, or with a tool that keeps each job's output together");
-  }
+  const auto say = [&](Count count, Severity severity, const char* code, const char* text) {
+    if (count > 0) {
+      log.say(severity, code, fmt::format(fmt::runtime(text), count));
+    }
+  };
+  const Count unusable = std::ranges::count_if(records, &Record::unusable);
+  say(count_capped(records, build), Severity::warning, "capped_waves",
+      "kernels for which the compiler printed fewer waves than their registers and LDS allow, as "
+      "amdgpu_waves_per_eu makes it do: {}; their occupancy here is too high, so read the compiled "
+      "file");
+  say(std::ranges::count(kernels, std::optional<int>(), &Kernel::registers) - unusable,
+      Severity::warning, "unresolved_registers",
+      "kernels whose register counts the compiler left as formulas, since they depend on a "
+      "callee: {}; read the compiled file");
+  say(unusable, Severity::error, "ambiguous_log",
+      "kernels whose remarks are cut short or mixed with another's: {}; build with one job, or "
+      "with a tool that keeps each job's output together");
 }
-
-class Reader final : public LogReader {
-public:
-  explicit Reader(bool pasted) : pasted_(pasted) {}
-
-  void read(const LogLine& line) override {
-    const auto remark = parse_remark(line.text, pasted_);
-    last_is_open_ = remark && !remark->tagged;
-    if (remark) {
-      add_remark(std::string(line.stream).append(remark->place), *remark, line.number);
-    } else {
-      add_command(line.text);
-    }
-  }
-
-  std::optional<LogKernels> finish() override {
-    // Other programs print "Function Name:" too.
-    std::erase_if(records_,
-                  [](const Record& record) { return record.bare && record.last == name; });
-    // Nothing ties a remark to a command, so only a log of one kind of build says which it was.
-    const Build build = builds_.size() == 1 ? *builds_.begin() : Build{};
-    const amd::Architecture arch = amd::architecture(build.target.c_str());
-    const bool named = !std::ranges::all_of(records_, &Record::unnamed);
-    LogKernels found{.vendor = Vendor::amd, .last_line_open = last_is_open_};
-    for (Record& record : records_) {
-      // Where other kernels have their names, one without is a piece of a damaged log.
-      record.mixed = record.mixed || (named && record.unnamed);
-      if (record.unusable() || !record.is_function()) {
-        found.kernels.push_back(kernel_of(record, build, arch));
-      }
-    }
-    if (found.kernels.empty()) {
-      return std::nullopt;
-    }
-    explain(records_, build, found);
-    return found;
-  }
-
-private:
-  void add_remark(const std::string& place, const Remark& remark, std::size_t line) {
-    const auto found = latest_.find(place);
-    Record* const open = found != latest_.end() ? &records_[found->second] : nullptr;
-    if (remark.field == name) {
-      const bool interrupts = open != nullptr && !open->finished();
-      if (interrupts) {
-        open->mixed = true;
-      }
-      latest_[place] = records_.size();
-      records_.push_back({.name = std::string(remark.value),
-                          .tagged = remark.tagged,
-                          .mixed = interrupts,
-                          .bare = remark.place.empty() && !remark.tagged});
-    } else if (remark.field <= vgprs && (open == nullptr || open->finished())) {
-      latest_[place] = records_.size();
-      records_.push_back({.name = unnamed_kernel(line),
-                          .last = remark.field == sgprs ? name : sgprs,
-                          .tagged = remark.tagged,
-                          .unnamed = true});
-      add(remark, records_.back());
-    } else if (open != nullptr) {
-      add(remark, *open);
-    }
-  }
-
-  void add_command(std::string_view line) {
-    const Build modes{"", line.find(" -mwavefrontsize64") != npos, line.find(" -mcumode") != npos};
-    for (const std::string_view flag : {"-offload-arch=", "-amdgpu-target=", "-mcpu=gfx"}) {
-      for (std::size_t at = line.find(flag); at != npos && builds_.size() < 2;
-           at = line.find(flag, at + 1)) {
-        constexpr std::size_t longest = 128;
-        std::string_view word = line.substr(at, longest);
-        word = word.substr(0, word.find(' '));
-        Build build = modes;
-        build.target = word.find_first_of(",;") == npos ? amd_target_in_name(word) : "";
-        builds_.insert(std::move(build));
-      }
-    }
-  }
-
-  bool pasted_;
-  bool last_is_open_ = false; ///< The last line was a remark whose figure could go on.
-  std::vector<Record> records_;
-  std::map<std::string, std::size_t> latest_; ///< The last record begun at each place.
-  std::set<Build> builds_;
-};
 
 } // namespace remarks
 } // namespace
 
-std::unique_ptr<LogReader> amd_log_reader(bool pasted) {
-  return std::make_unique<remarks::Reader>(pasted);
+bool read_amd_log(const Log& log) {
+  using namespace remarks;
+  std::vector<Record> records;
+  std::map<std::string, std::optional<std::size_t>> latest; // By stream and place.
+  std::set<Build> builds;
+  bool may_go_on = false;
+  const bool has_remarks = contains_any(log.text, {"Function Name:", "GPRs: "});
+  for (LogLines line(has_remarks ? log.text : ""); line.next();) {
+    const std::optional<Remark> remark = parse_remark(line.text, log.pasted);
+    may_go_on = remark && !remark->tagged;
+    if (remark) {
+      add_remark(*remark, line.number, latest[line.stream + std::string(remark->place)], records);
+    } else {
+      add_builds(line.text, builds);
+    }
+  }
+  // Other programs print "Function Name:" too.
+  std::erase_if(records, [](const Record& record) { return record.bare && record.last == name; });
+  // Where other kernels have their names, one without is a piece of a damaged log.
+  const bool has_names = !std::ranges::all_of(records, &Record::unnamed);
+  for (Record& record : records) {
+    record.mixed |= has_names && record.unnamed;
+  }
+  std::erase_if(records,
+                [](const Record& record) { return record.is_function() && !record.mixed; });
+  if (records.empty()) {
+    return false;
+  }
+  // Nothing ties a remark to a command, so only a log of one kind of build says which it was.
+  const Build build = builds.size() == 1 ? *builds.begin() : Build{};
+  const amd::Architecture arch = amd::architecture(build.target.c_str());
+  std::vector<Kernel> kernels;
+  std::ranges::transform(records, std::back_inserter(kernels),
+                         [&](const Record& record) { return kernel_of(record, build, arch); });
+  explain(log, records, kernels, build);
+  log.add_kernels(Vendor::amd, std::move(kernels), may_go_on);
+  return true;
 }
 
 } // namespace warpfit::detail

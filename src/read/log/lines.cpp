@@ -9,7 +9,6 @@
 //   0:  [0]  [1,0]<stdout>:         srun -l, MPICH and Open MPI: the rank. Also torchrun's [rank0]:
 
 #include "names/kernel_name.hpp"
-#include "names/stable.hpp"
 #include "read/log/log.hpp"
 #include "support/numbers.hpp"
 #include "support/text.hpp"
@@ -19,15 +18,16 @@
 namespace warpfit::detail {
 namespace {
 
-constexpr std::string_view spaces = " \t";
+constexpr std::size_t npos = std::string_view::npos;
 constexpr std::string_view digits = "0123456789";
 
 /// Prefixes are short, and few: this keeps the work on a line linear in its length.
 constexpr std::size_t longest_prefix = 256;
-constexpr int most_prefixes = 8;
+constexpr std::size_t most_prefixes = 8;
 
 std::string_view first_word(std::string_view text) {
-  return text.substr(0, text.find_first_of(spaces));
+  text = text.substr(0, text.find(' '));
+  return text.substr(0, text.find('\t'));
 }
 
 bool is_date_or_time(std::string_view word) {
@@ -38,83 +38,15 @@ bool is_date_or_time(std::string_view word) {
 
 /// The start of `word` that names a rank, if any.
 std::string_view rank_in(std::string_view word) {
-  if (word.starts_with('[')) {
-    for (const std::string_view end : {"]<stdout>:", "]<stderr>:", "]:"}) {
-      if (const std::size_t at = word.find(end); at != std::string_view::npos) {
-        return word.substr(0, at + end.size());
-      }
+  if (!word.starts_with('[')) {
+    return word.ends_with(':') && consists_of(word.substr(0, word.size() - 1), digits) ? word : "";
+  }
+  for (const std::string_view end : {"]<stdout>:", "]<stderr>:", "]:"}) {
+    if (const std::size_t at = word.find(end); at != npos) {
+      return word.substr(0, at + end.size());
     }
   }
-  const bool is_bracketed = word.starts_with('[') && word.ends_with(']');
-  const std::string_view number =
-      word.substr(is_bracketed ? 1 : 0, word.size() - (is_bracketed ? 2 : 1));
-  return (is_bracketed || word.ends_with(':')) && consists_of(number, digits) ? word : "";
-}
-
-struct Prefix {
-  std::size_t length = 0; ///< 0 if there is none.
-  std::string_view stream;
-  std::string_view rank = {};
-};
-
-Prefix leading_prefix(std::string_view line) {
-  line = line.substr(0, longest_prefix);
-  const std::string_view word = first_word(line);
-  const std::string_view rest = trim(line.substr(word.size()));
-  const auto through = [&](std::string_view next) {
-    return line.find(next, word.size()) + next.size();
-  };
-
-  if (is_date_or_time(word)) {
-    return {word.size(), {}};
-  }
-  if (const std::size_t mark = word.find('>');
-      mark != std::string_view::npos && consists_of(word.substr(0, mark), "0123456789:")) {
-    return {mark + 1, word.substr(0, mark + 1)};
-  }
-  if (const std::string_view rank = rank_in(word); !rank.empty()) {
-    return {rank.size(), {}, rank};
-  }
-  if (word.starts_with('#') && consists_of(word.substr(1), digits)) {
-    const std::string_view seconds = first_word(rest);
-    const bool timed =
-        consists_of(seconds, "0123456789.") && seconds.find('.') != std::string_view::npos;
-    return {timed ? through(seconds) : word.size(), word};
-  }
-  // Compilers quote source as `12 | code`, which is no prefix.
-  if (first_word(rest) == "|" && !consists_of(word, digits)) {
-    return {through("|"), word};
-  }
-  if (const std::size_t job = line.find('\t'); job != std::string_view::npos) {
-    const std::size_t step = line.find('\t', job + 1);
-    if (step != std::string_view::npos && is_date_or_time(first_word(line.substr(step + 1)))) {
-      return {step + 1, line.substr(0, job)};
-    }
-  }
-  return {};
-}
-
-std::string_view without_prefixes(std::string_view line, std::string& stream, std::string& rank) {
-  stream.clear();
-  rank.clear();
-  line = trim(line);
-  for (int count = 0; count < most_prefixes; ++count) {
-    const Prefix prefix = leading_prefix(line);
-    if (prefix.length == 0) {
-      break;
-    }
-    stream.append(prefix.stream);
-    rank.append(prefix.rank);
-    line = trim(line.substr(prefix.length));
-  }
-  // MSBuild can also put the project's path at the end.
-  return line.ends_with("proj]") ? trim(line.substr(0, line.rfind(" ["))) : line;
-}
-
-/// Whether `line` is a whole log in a string literal, as Python prints a JIT compiler's.
-bool is_escaped_log(std::string_view line) {
-  return line.find("\\nptxas ") != std::string_view::npos ||
-         line.find("\\ninfo ") != std::string_view::npos;
+  return word.ends_with(']') && consists_of(word.substr(1, word.size() - 2), digits) ? word : "";
 }
 
 /// In lower case, and a space for a tab or a line break.
@@ -131,19 +63,12 @@ std::size_t end_of_words(std::string_view text, std::size_t at, std::string_view
     at = std::min(text.find_first_not_of(wanted == ' ' ? " \t\n" : "_\n", at), text.size());
     if (wanted != ' ' && wanted != '_') {
       if (at == text.size() || folded(text[at]) != folded(wanted)) {
-        return std::string_view::npos;
+        return npos;
       }
       ++at;
     }
   }
   return at;
-}
-
-/// Removes and returns what comes before a pattern's next mark.
-std::string_view take_pattern_words(std::string_view& pattern) {
-  const std::string_view words = pattern.substr(0, pattern.find_first_of("*#"));
-  pattern.remove_prefix(words.size());
-  return words;
 }
 
 } // namespace
@@ -168,26 +93,74 @@ std::string shown_function(std::string_view printed) {
   return in_quotes(parse_stored(unquoted(printed)).bare());
 }
 
-std::string unnamed_kernel(std::size_t line) { return "unnamed at line " + std::to_string(line); }
-
-void for_each_log_line(std::string_view text, const std::function<void(const LogLine&)>& visit) {
-  constexpr std::string_view no_break_space = "\xc2\xa0"; // In logs copied from a web page.
-  std::string storage;
-  std::string stream;
-  std::string rank;
-  for (std::size_t number = 1; !text.empty(); ++number) {
-    std::string_view rest = take_until(text, "\n");
-    const std::string_view separator = is_escaped_log(rest) ? "\\n" : "\n";
-    while (!rest.empty()) {
-      std::string_view line = without_colours(take_until(rest, separator), storage);
-      if (line.find(no_break_space) != std::string_view::npos) {
-        line = storage = replace_all(line, no_break_space, " ");
-      }
-      if (line = without_prefixes(line, stream, rank); !line.empty()) {
-        visit({line, stream, number, rank});
-      }
-    }
+/// Notes the stream or the rank that the text starts with. Returns the prefix's length, or 0.
+std::size_t LogLines::read_prefix() {
+  const std::string_view line = text.substr(0, longest_prefix);
+  const std::string_view word = first_word(line);
+  const std::string_view second = first_word(trim(line.substr(word.size())));
+  const std::size_t both = line.find(second, word.size()) + second.size();
+  if (is_date_or_time(word)) {
+    return word.size();
   }
+  if (const std::size_t mark = word.find('>');
+      mark != npos && consists_of(word.substr(0, mark), "0123456789:")) {
+    stream += word.substr(0, mark + 1);
+    return mark + 1;
+  }
+  if (const std::string_view own = rank_in(word); !own.empty()) {
+    rank += own;
+    return own.size();
+  }
+  if (word.starts_with('#') && consists_of(word.substr(1), digits)) {
+    stream += word;
+    return consists_of(second, "0123456789.") && contains(second, ".") ? both : word.size();
+  }
+  // Compilers quote source as `12 | code`, which is no prefix.
+  if (second == "|" && !consists_of(word, digits)) {
+    stream += word;
+    return both;
+  }
+  const std::size_t job = line.find('\t');
+  const std::size_t step = job != npos ? line.find('\t', job + 1) : npos;
+  if (step != npos && is_date_or_time(first_word(line.substr(step + 1)))) {
+    stream += line.substr(0, job);
+    return step + 1;
+  }
+  return 0;
+}
+
+void LogLines::set(std::string_view saved) {
+  constexpr std::string_view no_break_space = "\xc2\xa0"; // In logs copied from a web page.
+  text = without_colours(saved, storage_);
+  if (text.find(no_break_space) != npos) {
+    text = storage_ = replace_all(text, no_break_space, " ");
+  }
+  stream.clear();
+  rank.clear();
+  text = trim(text);
+  for (std::size_t count = 0, length = 1; count < most_prefixes && length > 0; ++count) {
+    length = read_prefix();
+    text = trim(text.substr(length));
+  }
+  // MSBuild can also put the project's path at the end.
+  text = text.ends_with("proj]") ? trim(text.substr(0, text.rfind(" ["))) : text;
+}
+
+bool LogLines::next() {
+  for (text = {}; text.empty() && !(rest_.empty() && rest_of_line_.empty());) {
+    if (rest_of_line_.empty()) {
+      const std::string_view line = take_until(rest_, "\n");
+      ++number;
+      // Python prints a JIT compiler's whole log as one string literal.
+      if (line.find("\\nptxas ") == npos && line.find("\\ninfo ") == npos) {
+        set(line);
+        continue;
+      }
+      rest_of_line_ = line;
+    }
+    set(take_until(rest_of_line_, "\\n"));
+  }
+  return !text.empty();
 }
 
 std::optional<Count> leading_figure(std::string_view text) {
@@ -198,16 +171,17 @@ std::optional<Count> leading_figure(std::string_view text) {
   return value >= 0 && value < most ? value : std::nullopt;
 }
 
-Count LineParts::number(std::size_t index) const { return leading_figure(text[index]).value_or(0); }
-
 std::string_view LogMessage::marker() const {
-  std::string_view longest;
-  for (std::string_view rest = pattern; !rest.empty();) {
-    const std::string_view words = take_pattern_words(rest);
-    longest = words.size() > longest.size() ? words : longest;
-    rest.remove_prefix(rest.empty() ? 0 : 1);
+  return std::ranges::max(words_between(pattern, "*#"), {}, &std::string_view::size);
+}
+
+std::vector<std::string_view> words_between(std::string_view text, std::string_view separators) {
+  std::vector<std::string_view> words;
+  for (std::size_t at = text.find_first_not_of(separators); at != npos;
+       at = text.find_first_not_of(separators, at + words.back().size())) {
+    words.push_back(text.substr(at, text.find_first_of(separators, at) - at));
   }
-  return longest;
+  return words;
 }
 
 std::pair<std::size_t, std::size_t> find_words(std::string_view text, std::string_view words) {
@@ -218,23 +192,23 @@ std::pair<std::size_t, std::size_t> find_words(std::string_view text, std::strin
   for (std::size_t at = 0; at < text.size(); ++at) {
     // A run of spaces is tried once.
     if (folded(text[at]) == first && (first != ' ' || at == 0 || folded(text[at - 1]) != ' ')) {
-      if (const std::size_t end = end_of_words(text, at, words); end != std::string_view::npos) {
+      if (const std::size_t end = end_of_words(text, at, words); end != npos) {
         return {at, end};
       }
     }
   }
-  return {std::string_view::npos, 0};
+  return {npos, 0};
 }
 
 std::optional<LineParts> match_pattern(std::string_view pattern, std::string_view text) {
   LineParts parts{text};
   // Each turn takes a mark and the words after it. The first words have no mark.
   for (char mark = '\0';; pattern.remove_prefix(1)) {
-    const std::string_view words = take_pattern_words(pattern);
+    const std::string_view words = pattern.substr(0, pattern.find_first_of("*#"));
     const auto [start, end] = words.empty() && mark != '\0' ? std::pair(text.size(), text.size())
                                                             : find_words(text, words);
     const std::optional<Count> figure = mark == '#' ? leading_figure(text.substr(0, start)) : 0;
-    if (start == std::string_view::npos || !figure) {
+    if (start == npos || !figure) {
       return std::nullopt;
     }
     if (mark != '\0') {
@@ -244,6 +218,7 @@ std::optional<LineParts> match_pattern(std::string_view pattern, std::string_vie
       parts.figures.push_back(*figure);
     }
     text.remove_prefix(end);
+    pattern.remove_prefix(words.size());
     if (pattern.empty()) {
       return parts;
     }

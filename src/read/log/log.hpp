@@ -1,5 +1,4 @@
 // Build logs as people save them: coloured, and with each line prefixed by whatever ran the build.
-// One log may hold both vendors' output, so every reader is offered every line.
 #pragma once
 
 #include "read/reader.hpp"
@@ -12,20 +11,36 @@ bool has_log_words(std::string_view text, bool pasted);
 /// Returns whether `text` is a log.
 bool read_log(std::string_view text, const Member& member, Sink& sink);
 
-struct LogLine {
+/// The lines that have any text, one at a time.
+class LogLines {
+public:
+  explicit LogLines(std::string_view log = {}) : rest_(log) {}
+
+  /// Returns false at the end.
+  bool next();
+  /// Makes `saved` the present line.
+  void set(std::string_view saved);
+
   /// What the tool printed: no colour codes, no known prefix, no space at either end. Other
   /// prefixes can remain, so look for a marker anywhere in it.
   std::string_view text;
   /// Which of several parallel jobs printed it, where a prefix says so: MSBuild's `3>`, Docker's
   /// `#12`. Lines of different streams never belong together.
-  std::string_view stream;
-  std::size_t number = 0; ///< From 1.
+  std::string stream;
   /// The prefix that a launcher gives each rank. `grep -n` writes the same for a line's number.
-  std::string_view rank = {};
+  std::string rank;
+  std::size_t number = 0; ///< From 1.
+
+private:
+  std::size_t read_prefix();
+
+  std::string_view rest_;
+  std::string_view rest_of_line_; ///< Of one that holds several, with `\n` written out.
+  std::string storage_;
 };
 
-/// Calls `visit` for each line that has any text. The views last only for the call.
-void for_each_log_line(std::string_view text, const std::function<void(const LogLine&)>& visit);
+/// What lies between runs of any of `separators`.
+std::vector<std::string_view> words_between(std::string_view text, std::string_view separators);
 
 /// Without the spaces and quotes around it. Forums and editors curl quotes, in any encoding.
 std::string_view unquoted(std::string_view text);
@@ -34,44 +49,33 @@ std::string_view unquoted(std::string_view text);
 std::string shown_function(std::string_view printed);
 
 /// The name for figures that were pasted without one.
-std::string unnamed_kernel(std::size_t line);
+inline std::string unnamed_kernel(std::size_t line) {
+  return "unnamed at line " + std::to_string(line);
+}
 
-/// What one vendor's tools say of kernels.
-struct LogKernels {
-  Vendor vendor;
-  std::vector<Kernel> kernels = {};
-  std::vector<Diagnostic> diagnostics = {}; ///< Without their file.
-  bool last_line_open = false; ///< The last line would look the same if its end were cut off.
+/// A log that is being read. It may hold both vendors' output.
+struct Log {
+  std::string_view text;
+  bool pasted; ///< Figures then need no line that names their tool or their kernel.
+  const std::string& file;
+  Sink& sink;
 
-  void say(Severity severity, std::string code, std::string message) {
-    diagnostics.push_back({severity, std::move(code), "", std::move(message)});
+  void say(Severity severity, std::string_view code, std::string message) const {
+    sink.diagnose(severity, std::string(code), file, std::move(message));
   }
+  /// `may_go_on` says that the last line would look the same if its end were cut off.
+  void add_kernels(Vendor vendor, std::vector<Kernel> kernels, bool may_go_on) const;
 };
 
-class LogReader {
-public:
-  virtual ~LogReader() = default;
-  virtual void read(const LogLine& line) = 0;
-  /// Nothing if none of the lines were its own.
-  virtual std::optional<LogKernels> finish() = 0;
-};
-
-/// With `pasted`, figures need no line that names their tool or their kernel.
-std::unique_ptr<LogReader> nvidia_log_reader(bool pasted);
-std::unique_ptr<LogReader> amd_log_reader(bool pasted);
+// Each returns whether any line was its vendor's.
+bool read_nvidia_log(const Log& log);
+bool read_amd_log(const Log& log);
 
 /// The parts of a line that a pattern's marks stand for, in order.
 struct LineParts {
   std::string_view line;
   std::vector<std::string_view> text = {};
   std::vector<Count> figures = {}; ///< Those of its `#` marks alone.
-
-  /// For a `#`.
-  [[nodiscard]] Count number(std::size_t index) const;
-  /// For a part that is a function's name.
-  [[nodiscard]] std::string function(std::size_t index) const {
-    return shown_function(text[index]);
-  }
 };
 
 /// The decimal or hexadecimal number that `text` starts with, after any spaces and quotes.
@@ -87,14 +91,10 @@ std::optional<LineParts> match_pattern(std::string_view pattern, std::string_vie
 
 /// What a message means: a clause, and a sentence without its full stop.
 struct Meaning {
-  // Implicit, since a warning is one sentence.
-  Meaning(std::string why = {}, std::string what_to_do = {})
-      : cause(std::move(why)), cure(std::move(what_to_do)) {}
-
-  std::string cause; ///< Empty if the parts make no sense.
-  std::string cure;
-  std::string_view code; ///< For `diagnose`, where it is not the row's.
-  std::optional<Count> needed, limit;
+  std::string cause = {}; ///< Empty if the parts make no sense.
+  std::string cure = {};
+  std::string_view code = {}; ///< For `diagnose`, where it is not the row's.
+  std::optional<Count> needed = {}, limit = {};
 };
 
 /// An error or a warning that warpfit can explain.

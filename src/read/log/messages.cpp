@@ -24,13 +24,10 @@ namespace {
 /// That `subject` has `needed` of `unit`, which is over the limit.
 Meaning over_limit(std::string_view code, std::string_view subject, Count needed,
                    std::string_view unit, Count limit, std::string_view cure) {
-  Meaning meaning(fmt::format("{} {} {}, {} over the limit of {}", subject, grouped(needed), unit,
-                              grouped(needed - limit), grouped(limit)),
-                  std::string(cure));
-  meaning.code = code;
-  meaning.needed = needed;
-  meaning.limit = limit;
-  return needed > limit ? meaning : Meaning();
+  const std::string cause =
+      fmt::format("{} {} {}, {} over the limit of {}", subject, grouped(needed), unit,
+                  grouped(needed - limit), grouped(limit));
+  return needed > limit ? Meaning{cause, std::string(cure), code, needed, limit} : Meaning();
 }
 
 /// `out of resource: shared memory, Required: 147456, Hardware limit: 101376.` Triton 1 has no
@@ -131,7 +128,8 @@ Meaning callee_needs_more(const LineParts& parts) {
   return {
       fmt::format("{} may use {} registers, by its launch bounds or a register cap, but calls "
                   "{}, which was compiled on its own and uses {}",
-                  parts.function(0), parts.figures[0], parts.function(2), parts.figures[1]),
+                  shown_function(parts.text[0]), parts.figures[0], shown_function(parts.text[2]),
+                  parts.figures[1]),
       fmt::format("Compile that function with -maxrregcount={}, which may make it spill; or let "
                   "it be inlined, as with -dlto; or loosen the kernel's bounds",
                   parts.figures[0])};
@@ -155,12 +153,11 @@ Meaning too_few_registers(const LineParts& parts) {
 }
 
 Meaning launch_refused(const LineParts& /*parts*/) {
-  Meaning meaning("a launch was refused for too many resources. The usual cause is a block whose "
-                  "threads need more registers than a block may have",
-                  "Launch fewer threads in a block, or give the kernel __launch_bounds__. For the "
-                  "largest size, run `warpfit report` on the binary or on a log of -Xptxas -v");
-  meaning.code = "registers_per_block";
-  return meaning;
+  return {"a launch was refused for too many resources. The usual cause is a block whose threads "
+          "need more registers than a block may have",
+          "Launch fewer threads in a block, or give the kernel __launch_bounds__. For the largest "
+          "size, run `warpfit report` on the binary or on a log of -Xptxas -v",
+          "registers_per_block"};
 }
 
 Meaning over_kernel_limit(const LineParts& parts) {
@@ -210,28 +207,30 @@ Meaning bad_cluster(const LineParts& /*parts*/) {
 Meaning spill_warning(const LineParts& parts) {
   const std::size_t comma = parts.text[0].rfind(',');
   const auto stores = leading_figure(parts.text[0].substr(comma + 1));
-  return stores ? fmt::format("ptxas warns that {} spills: {} bytes of stores and {} of loads",
-                              shown_function(parts.text[0].substr(0, comma)), grouped(*stores),
-                              grouped(parts.number(1)))
-                : std::string();
+  return {stores ? fmt::format("ptxas warns that {} spills: {} bytes of stores and {} of loads",
+                               shown_function(parts.text[0].substr(0, comma)), grouped(*stores),
+                               grouped(parts.figures[0]))
+                 : ""};
 }
 
 /// `Value of threads per SM for entry k is out of range. .minnctapersm will be ignored`
 Meaning bound_out_of_range(const LineParts& parts) {
   const std::string_view what = parts.text[0];
   if (!contains(parts.text[2], "minnctapersm")) {
-    return fmt::format("ptxas ignored a bound of {}: its {} is out of the architecture's range",
-                       parts.function(1), in_quotes(what));
+    return {fmt::format("ptxas ignored a bound of {}: its {} is out of the architecture's range",
+                        shown_function(parts.text[1]), in_quotes(what))};
   }
-  return fmt::format("ptxas ignored the blocks in the __launch_bounds__ of {}, since an SM cannot "
-                     "hold that many {}, so they do not cap its registers. Ask for fewer blocks on "
-                     "that architecture",
-                     parts.function(1), what == "threads per SM" ? "threads" : "blocks");
+  return {
+      fmt::format("ptxas ignored the blocks in the __launch_bounds__ of {}, since an SM cannot "
+                  "hold that many {}, so they do not cap its registers. Ask for fewer blocks on "
+                  "that architecture",
+                  shown_function(parts.text[1]), what == "threads per SM" ? "threads" : "blocks")};
 }
 
 Meaning bound_too_large(const LineParts& parts) {
-  return fmt::format("ptxas ignored a bound of {}, which is over the limit for {}",
-                     parts.function(1), in_quotes(text_after(parts.text[0], "Too many ")));
+  return {fmt::format("ptxas ignored a bound of {}, which is over the limit for {}",
+                      shown_function(parts.text[1]),
+                      in_quotes(text_after(parts.text[0], "Too many ")))};
 }
 
 Meaning setmaxnreg_ignored(const LineParts& parts) {
@@ -245,15 +244,15 @@ Meaning setmaxnreg_ignored(const LineParts& parts) {
   });
   const auto reason = std::ranges::find_if(
       reasons, [&](const auto& known) { return contains(parts.text[2], known.first); });
-  return fmt::format("ptxas ignored setmaxnreg, so every warp keeps the registers that it starts "
-                     "with: {}",
-                     reason != reasons.end() ? std::string(reason->second) : in_quotes(parts.line));
+  return {
+      fmt::format("ptxas ignored setmaxnreg, so every warp keeps the registers that it starts "
+                  "with: {}",
+                  reason != reasons.end() ? std::string(reason->second) : in_quotes(parts.line))};
 }
 
 /// `local memory (81920) exceeds limit (65536) in function 'k'`; clang leaves out `function`.
 Meaning too_much_lds(const LineParts& parts) {
-  const Count bytes = parts.number(0);
-  const Count limit = parts.number(1);
+  const Count bytes = parts.figures[0];
   std::string_view name = text_after(parts.text[1].substr(0, parts.text[1].find('\n')), ") in ");
   take_prefix(name, "function ");
   std::vector<std::string> roomy;
@@ -267,7 +266,7 @@ Meaning too_much_lds(const LineParts& parts) {
   std::ranges::sort(roomy, arch_less);
   constexpr std::size_t most_listed = 6;
   return over_limit("shared_memory", (name.empty() ? "a kernel" : shown_function(name)) + " has",
-                    bytes, "bytes of LDS", limit,
+                    bytes, "bytes of LDS", parts.figures[1],
                     "Shrink its __shared__ arrays: dynamic shared memory has the same limit" +
                         (roomy.empty() || roomy.size() > most_listed
                              ? ""
@@ -277,9 +276,10 @@ Meaning too_much_lds(const LineParts& parts) {
 /// `failed to meet occupancy target given by 'amdgpu-waves-per-eu' in 'k': desired occupancy was 8,
 /// final occupancy is 4`
 Meaning missed_occupancy(const LineParts& parts) {
-  return fmt::format("the compiler missed the launch bounds of {}: they ask for {} per SIMD, and "
-                     "its registers or LDS allow {}",
-                     parts.function(1), counted(parts.number(2), "wave"), parts.number(3));
+  return {fmt::format("the compiler missed the launch bounds of {}: they ask for {} per SIMD, and "
+                      "its registers or LDS allow {}",
+                      shown_function(parts.text[1]), counted(parts.figures[0], "wave"),
+                      parts.figures[1])};
 }
 
 using enum LogMessage::Effect;

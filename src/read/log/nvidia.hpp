@@ -9,12 +9,20 @@ namespace warpfit::detail {
 enum class LogTool : std::uint8_t { ptxas, nvlink, cuobjdump };
 
 struct LogFigures {
-  std::optional<int> registers;
-  std::optional<int> barriers;
+  std::optional<Count> registers;
+  std::optional<Count> barriers;
   std::optional<Count> shared_bytes;
   std::optional<Count> stack_bytes;
   std::optional<Count> spill_bytes;
   std::optional<Count> spill_load_bytes;
+
+  /// A sum is unknown if either part is.
+  void add_spills(const LogFigures& more) {
+    for (const auto figure : {&LogFigures::spill_bytes, &LogFigures::spill_load_bytes}) {
+      std::optional<Count>& sum = this->*figure;
+      sum = sum && more.*figure ? std::optional(*sum + *(more.*figure)) : std::nullopt;
+    }
+  }
 };
 
 struct NvidiaLogLine {
@@ -41,10 +49,10 @@ struct NvidiaLogLine {
   LogFigures figures;
 };
 
-/// `text` has been through `for_each_log_line`. The result's views point into it.
+/// `text` is one of `LogLines`. The result's views point into it.
 NvidiaLogLine parse_nvidia_log_line(std::string_view text);
 
-/// What one tool reported of one kernel.
+/// What one tool reported of one kernel, or of a device function.
 struct LogRecord {
   LogTool tool = LogTool::ptxas;
   std::string name;
@@ -52,40 +60,19 @@ struct LogRecord {
   /// As printed, but the spills include those of the functions that were copied into the kernel.
   /// All unknown if its lines were interleaved or damaged.
   LogFigures figures;
-  bool dynamic_stack = false;
-  std::optional<Count> frame_bytes; ///< Its own part of the stack.
   std::size_t compile = 0;          ///< Which run of ptxas reported it.
+  std::optional<Count> frame_bytes; ///< Its own part of the stack.
+  bool dynamic_stack = false;
 
-  /// Whether its stack shows that it calls a function with a frame of its own.
-  [[nodiscard]] bool calls_frames() const {
-    return dynamic_stack || (frame_bytes && figures.stack_bytes > frame_bytes);
+  /// Whether its stack holds more than its own frame.
+  [[nodiscard]] bool has_callee_frames() const {
+    return frame_bytes && figures.stack_bytes > frame_bytes;
   }
 };
 
-/// A device function that has a frame or spills, and that the log ties to no kernel.
-struct LogFunction {
-  std::string name;
-  LogFigures figures;
-  std::size_t compile = 0;
-};
-
-/// Lines that share a fault.
-struct LogFault {
-  std::size_t count = 0;
-  std::size_t first_line = 0;
-
-  void add(std::size_t line) { first_line = count++ == 0 || line < first_line ? line : first_line; }
-};
-
-struct LogRecords {
-  std::vector<LogRecord> records;
-  std::vector<LogFunction> functions;
-  LogFault interleaved; ///< Records whose lines are mixed with another's.
-  LogFault unfinished;  ///< Records whose figures never came.
-  LogFault nameless;    ///< Figures with no record open, in a log where others have one.
-  LogFault damaged;     ///< Lines that could not be read.
-};
-
-LogKernels kernels_from_records(LogRecords& log);
+/// The kernels, with the figures that their cubins would give. `functions` have a frame or spills,
+/// and the log ties them to no kernel. That is warned of, unless lines were `interleaved`.
+std::vector<Kernel> kernels_from(const Log& log, std::vector<LogRecord> records,
+                                 const std::vector<LogRecord>& functions, bool interleaved);
 
 } // namespace warpfit::detail

@@ -21,6 +21,7 @@
 #include "vendor/nvidia/target.hpp"
 
 #include <algorithm>
+#include <array>
 
 namespace warpfit::detail {
 namespace {
@@ -34,8 +35,8 @@ bool take_through(std::string_view& text, std::string_view marker) {
   return at != std::string_view::npos;
 }
 
-void skip_punctuation(std::string_view& text) {
-  text.remove_prefix(std::min(text.find_first_not_of(" \t:"), text.size()));
+std::string_view after_punctuation(std::string_view text) {
+  return text.substr(std::min(text.find_first_not_of(" \t:"), text.size()));
 }
 
 /// No tool prints a figure beyond 32 bits.
@@ -43,51 +44,42 @@ std::optional<Count> take_figure(std::string_view& text) {
   return take_number<std::uint32_t>(text);
 }
 
-std::optional<int> small(std::optional<Count> number) {
-  return number && *number <= UINT16_MAX ? std::optional(static_cast<int>(*number)) : std::nullopt;
-}
+struct LogField {
+  std::string_view unit;
+  std::optional<Count> LogFigures::* figure;
+  Count most = largest_count;
+};
 
-/// Reads `used 3 barriers` or `40 bytes smem`. Returns false if it is not whole.
-bool read_field(std::string_view field, LogFigures& figures) {
-  field = trim(field);
-  if (!take_prefix(field, "used ")) {
-    take_prefix(field, "Used ");
-  }
-  std::optional<Count> number = take_figure(field);
-  if (number && take_prefix(field, "+")) { // Before sm_20, parameters were in shared memory too.
-    const std::optional<Count> more = take_figure(field);
-    number = more ? std::optional(*number + *more) : std::nullopt;
-  }
-  const std::string_view unit = trim(field);
-  if (unit == "registers") {
-    figures.registers = small(number);
-  } else if (unit == "barriers") {
-    figures.barriers = small(number);
-  } else if (unit == "bytes smem") {
-    figures.shared_bytes = number;
-  } else if (unit == "stack" || unit == "bytes stack frame" ||
-             unit == "bytes cumulative stack size") {
-    figures.stack_bytes = number;
-  } else if (unit == "bytes spill stores") {
-    figures.spill_bytes = number;
-  } else if (unit == "bytes spill loads") {
-    figures.spill_load_bytes = number;
-  } else {
-    // The start of a known field is a line that was cut or wrapped, not a new kind of field.
-    const auto starts = [&](std::string_view known) { return known.starts_with(unit); };
-    const auto run_on = [&](std::string_view known) { return unit.starts_with(known); };
-    const auto known = {
-        "registers",          "barriers",          "bytes smem", "bytes cumulative stack size",
-        "bytes spill stores", "bytes spill loads", "stack"};
-    return number && std::ranges::none_of(known, starts) && std::ranges::none_of(known, run_on);
-  }
-  return number.has_value();
-}
+constexpr auto log_fields = std::to_array<LogField>({
+    {"registers", &LogFigures::registers, UINT16_MAX},
+    {"barriers", &LogFigures::barriers, UINT16_MAX},
+    {"bytes smem", &LogFigures::shared_bytes},
+    {"stack", &LogFigures::stack_bytes},
+    {"bytes stack frame", &LogFigures::stack_bytes},
+    {"bytes cumulative stack size", &LogFigures::stack_bytes},
+    {"bytes spill stores", &LogFigures::spill_bytes},
+    {"bytes spill loads", &LogFigures::spill_load_bytes},
+});
 
+/// Reads a list of fields such as `used 3 barriers` and `40 bytes smem`.
 void read_fields(std::string_view text, NvidiaLogLine& line) {
-  for (bool more = true; more;) {
-    line.damaged = !read_field(text.substr(0, text.find(',')), line.figures) || line.damaged;
-    more = take_through(text, ",");
+  for (std::string_view field : split(text, ',')) {
+    field = trim(field);
+    field.remove_prefix(field.starts_with("used ") || field.starts_with("Used ") ? 5 : 0);
+    std::optional<Count> number = take_figure(field);
+    if (number && take_prefix(field, "+")) { // Before sm_20, parameters were in shared memory too.
+      const std::optional<Count> more = take_figure(field);
+      number = more ? std::optional(*number + *more) : std::nullopt;
+    }
+    const std::string_view unit = trim(field);
+    const auto known = std::ranges::find_if(log_fields, [&](const LogField& one) {
+      return one.unit.starts_with(unit) || unit.starts_with(one.unit);
+    });
+    if (known != log_fields.end() && known->unit == unit && number <= known->most) {
+      line.figures.*known->figure = number;
+    }
+    // The start of a known field is a line that was cut or wrapped, not a new kind of field.
+    line.damaged |= !number || (known != log_fields.end() && known->unit != unit);
   }
 }
 
@@ -100,7 +92,7 @@ void read_usage(std::string_view text, NvidiaLogLine& line) {
     line.figures.shared_bytes = 0;
     line.may_go_on = !contains(text, "cmem[");
   }
-  line.damaged = line.damaged || !line.figures.registers || !line.figures.shared_bytes;
+  line.damaged |= !line.figures.registers || !line.figures.shared_bytes;
 }
 
 /// What is in the quotes of `text`, or nothing if they do not close. A name may have been through
@@ -113,16 +105,14 @@ std::string_view in_closed_quotes(std::string_view text) {
 
 /// `'k' for 'sm_90'`. The oldest versions name no architecture.
 void read_entry(std::string_view text, NvidiaLogLine& line) {
-  constexpr std::string_view link = " for ";
-  const std::size_t at = text.rfind(link);
+  const std::size_t at = text.rfind(" for ");
   line.kind = Kind::function;
   line.name = in_closed_quotes(text.substr(0, at));
   line.damaged = line.name.empty() || text.ends_with(" for");
   if (at != std::string_view::npos) {
-    text.remove_prefix(at + link.size());
-    text.remove_prefix(std::min(text.find("sm_"), text.size()));
+    text.remove_prefix(std::min(text.find("sm_", at), text.size()));
     line.arch = text.substr(0, text.find_first_not_of("sm_0123456789af"));
-    line.damaged = line.damaged || line.arch == text || !parse_nvidia_target(line.arch);
+    line.damaged |= line.arch == text || !parse_nvidia_target(line.arch);
   }
 }
 
@@ -130,15 +120,11 @@ void read_ptxas_info(std::string_view text, NvidiaLogLine& line) {
   if (take_prefix(text, "Compiling entry function")) {
     read_entry(text, line);
   } else if (take_prefix(text, "Function properties for ")) {
-    line.kind = Kind::frame_heading;
-    line.name = text;
-    line.may_go_on = true;
+    line = {.kind = Kind::frame_heading, .may_go_on = true, .name = text};
   } else if (text.starts_with("Used")) {
     read_usage(text, line);
-  } else if (contains(text, " bytes gmem")) {
-    line.kind = Kind::compile;
-    line.may_go_on = true;
   } else {
+    line.kind = contains(text, " bytes gmem") ? Kind::compile : Kind::other;
     line.may_go_on = !text.ends_with(" ms");
   }
 }
@@ -153,7 +139,7 @@ void read_nvlink_info(std::string_view text, NvidiaLogLine& line) {
   if (take_prefix(text, "Function properties for ")) {
     line.kind = Kind::function;
     line.name = text.ends_with(':') ? in_closed_quotes(text.substr(0, text.size() - 1)) : "";
-    line.damaged = line.damaged || line.name.empty();
+    line.damaged |= line.name.empty();
   } else if (text.starts_with("used")) {
     read_usage(text, line);
   } else {
@@ -161,7 +147,8 @@ void read_nvlink_info(std::string_view text, NvidiaLogLine& line) {
   }
 }
 
-void read_warning(std::string_view text, NvidiaLogLine& line) {
+NvidiaLogLine read_warning(std::string_view text, LogTool tool) {
+  NvidiaLogLine line{.tool = tool};
   if (take_prefix(text, "Stack size for entry function ")) {
     line.kind = Kind::unknown_stack;
     line.name = unquoted(text.substr(0, text.find(" cannot ")));
@@ -170,49 +157,45 @@ void read_warning(std::string_view text, NvidiaLogLine& line) {
     line.kind = Kind::spill_warning;
     line.name = unquoted(text.substr(0, figures));
     read_fields(figures == std::string_view::npos ? "" : text.substr(figures + 1), line);
-    line.damaged = line.damaged || line.name.empty() || !line.figures.spill_bytes;
+    line.damaged |= line.name.empty() || !line.figures.spill_bytes;
   }
+  return line;
+}
+
+NvidiaLogLine read_info(std::string_view text, LogTool tool) {
+  NvidiaLogLine line{.tool = tool};
+  (tool == LogTool::ptxas ? read_ptxas_info : read_nvlink_info)(after_punctuation(text), line);
+  return line;
 }
 
 /// Reads `TOOL info : ...`, which some wrappers turn into `TOOL : info : ...`.
-bool read_message(std::string_view text, LogTool tool, NvidiaLogLine& line) {
+std::optional<NvidiaLogLine> read_signed(std::string_view text, LogTool tool) {
   while (take_through(text, tool == LogTool::ptxas ? "ptxas" : "nvlink")) {
-    skip_punctuation(text);
-    const bool info = take_prefix(text, "info");
-    if (info || take_prefix(text, "warning")) {
-      line.tool = tool;
-      skip_punctuation(text);
-      if (info) {
-        (tool == LogTool::ptxas ? read_ptxas_info : read_nvlink_info)(text, line);
-      } else {
-        read_warning(text, line);
-      }
-      return true;
+    text = after_punctuation(text);
+    if (take_prefix(text, "info")) {
+      return read_info(text, tool);
+    }
+    if (take_prefix(text, "warning")) {
+      return read_warning(after_punctuation(text), tool);
     }
   }
-  return false;
+  return std::nullopt;
 }
 
 /// Reads a line that names no tool. Only the linker quotes a heading's name, or writes `used`.
-bool read_unsigned(std::string_view text, NvidiaLogLine& line) {
-  NvidiaLogLine read;
-  std::string_view rest = text;
-  const bool info = take_through(rest, "info") && trim(rest).starts_with(':');
-  read.bare = !info;
-  text = info ? rest : text;
-  skip_punctuation(text);
-  const bool heading = text.starts_with("Function properties for ");
-  const bool linker = text.starts_with("used ") ||
-                      (heading && (text.ends_with(':') || contains(text, " (target: ")));
-  read.tool = linker ? LogTool::nvlink : LogTool::ptxas;
-  (linker ? read_nvlink_info : read_ptxas_info)(text, read);
+std::optional<NvidiaLogLine> read_unsigned(std::string_view text) {
+  const std::string_view rest = text_after(text, "info");
+  const bool bare = !trim(rest).starts_with(':');
+  text = after_punctuation(bare ? text : rest);
+  const bool linker =
+      text.starts_with("used ") || (text.starts_with("Function properties for ") &&
+                                    (text.ends_with(':') || contains(text, " (target: ")));
+  NvidiaLogLine line = read_info(text, linker ? LogTool::nvlink : LogTool::ptxas);
+  line.bare = bare;
   // Other programs log `info: used 3 threads`, and people write `Used 32 registers instead`.
-  const bool prose = read.kind == Kind::usage && !read.figures.registers;
-  if (read.kind == Kind::other || prose || (read.bare && read.kind == Kind::compile)) {
-    return false;
-  }
-  line = read;
-  return true;
+  const bool prose = line.kind == Kind::other || (bare && line.kind == Kind::compile) ||
+                     (line.kind == Kind::usage && !line.figures.registers);
+  return prose ? std::nullopt : std::optional(line);
 }
 
 /// Only a kernel has a parameter bank, `CONSTANT[0]`.
@@ -221,12 +204,12 @@ void read_dump_usage(std::string_view text, NvidiaLogLine& line) {
     std::string_view rest = text_after(text, key);
     return take_figure(rest);
   };
-  line.figures.registers = small(field("REG:"));
-  line.figures.stack_bytes = field("STACK:");
-  line.figures.shared_bytes = field("SHARED:");
+  LogFigures& figures = line.figures;
+  figures = {
+      .registers = field("REG:"), .shared_bytes = field("SHARED:"), .stack_bytes = field("STACK:")};
   const bool kernel = contains(text, "CONSTANT[0]:");
-  line.damaged = !line.figures.registers || !line.figures.shared_bytes ||
-                 (!line.figures.stack_bytes && !contains(text, "STACK:UNKNOWN")) ||
+  line.damaged = !figures.registers || figures.registers > UINT16_MAX || !figures.shared_bytes ||
+                 (!figures.stack_bytes && !contains(text, "STACK:UNKNOWN")) ||
                  (!kernel && !contains(text, "TEXTURE:"));
   line.kind = kernel || line.damaged ? Kind::usage : Kind::device_usage;
 }
@@ -238,37 +221,31 @@ bool take_words(std::string_view& text, std::string_view words) {
          take_through(text, words);
 }
 
-void read_dump_line(std::string_view text, NvidiaLogLine& line) {
-  line.tool = LogTool::cuobjdump;
-  if (contains(text, "REG:") && contains(text, " STACK:")) {
+} // namespace
+
+NvidiaLogLine parse_nvidia_log_line(std::string_view text) {
+  std::optional<NvidiaLogLine> message = read_signed(text, LogTool::ptxas);
+  message = message ? message : read_signed(text, LogTool::nvlink);
+  if (message = message ? message : read_unsigned(text); message) {
+    return *message;
+  }
+  NvidiaLogLine line{.tool = LogTool::cuobjdump};
+  if (const std::size_t at = text.find(" bytes stack frame"); at != std::string_view::npos) {
+    line = {Kind::frame, LogTool::ptxas};
+    read_fields(text.substr(text.substr(0, at).find_last_not_of("0123456789") + 1), line);
+    line.may_go_on = !line.figures.spill_load_bytes;
+  } else if (contains(text, "REG:") && contains(text, " STACK:")) {
     read_dump_usage(text, line);
   } else if (text.ends_with("Resource usage:")) {
     line.kind = Kind::listing;
+    line.may_go_on = true;
   } else if (text.ends_with(':') && take_words(text, "Function ")) {
     line.kind = Kind::function;
     line.name = text.substr(0, text.size() - 1);
   } else if (take_words(text, "arch = ") && parse_nvidia_target(text)) {
-    line.kind = Kind::section;
-    line.arch = text;
-  }
-}
-
-} // namespace
-
-NvidiaLogLine parse_nvidia_log_line(std::string_view text) {
-  NvidiaLogLine line;
-  if (read_message(text, LogTool::ptxas, line) || read_message(text, LogTool::nvlink, line) ||
-      read_unsigned(text, line)) {
-    return line;
-  }
-  if (const std::size_t at = text.find(" bytes stack frame"); at != std::string_view::npos) {
-    line.kind = Kind::frame;
-    read_fields(text.substr(text.substr(0, at).find_last_not_of("0123456789") + 1), line);
-    line.may_go_on = !line.figures.spill_load_bytes;
+    line = {.kind = Kind::section, .tool = line.tool, .may_go_on = true, .arch = text};
   } else {
-    read_dump_line(text, line);
-    line.may_go_on = line.kind == Kind::section || line.kind == Kind::listing ||
-                     std::string_view("ptxas info").starts_with(text) ||
+    line.may_go_on = std::string_view("ptxas info").starts_with(text) ||
                      std::string_view("nvlink info").starts_with(text);
   }
   return line;

@@ -6,6 +6,8 @@
 // after that kernel, with its spills but with no frame, since it uses the kernel's.
 #include "read/log/nvidia.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <iterator>
 #include <map>
@@ -16,13 +18,42 @@ namespace {
 
 using Kind = NvidiaLogLine::Kind;
 
-/// A log as it is being read.
-struct Reading : LogRecords {
-  std::vector<LogRecord> unopened; ///< Figures that no record awaited.
-  std::vector<LogRecord> warned;   ///< What warnings say of spills.
-  std::set<std::string, std::less<>> headed;
-  std::size_t compiles = 0;
+/// Lines that share a fault.
+struct LogFault {
+  std::size_t count = 0;
+  std::size_t first_line = 0;
+
+  void add(std::size_t line) { first_line = count++ == 0 || line < first_line ? line : first_line; }
+
+  void report(const Log& log, const char* code, const char* noun, const char* what) const {
+    if (count != 0) {
+      log.say(Severity::error, code,
+              fmt::format("{} {}{} line {}: {}", count, noun, count == 1 ? ", at" : "s, from",
+                          first_line, what));
+    }
+  }
 };
+
+/// What all of a log's channels have read.
+struct Reading {
+  std::vector<LogRecord> records;
+  std::vector<LogRecord> functions; ///< Those with a frame or spills that are tied to no kernel.
+  std::vector<LogRecord> unopened;  ///< Figures that no record awaited.
+  std::vector<LogRecord> warned;    ///< What warnings say of spills.
+  std::set<std::string> headed;
+  std::size_t compiles = 0;
+  LogFault interleaved, unfinished, nameless, damaged;
+};
+
+/// Adds a line of usage to a record that has the figures of its frame, if any.
+void add_usage(const NvidiaLogLine& line, LogRecord& record) {
+  const LogFigures frame = std::exchange(record.figures, line.figures);
+  record.frame_bytes = frame.stack_bytes;
+  record.figures.spill_bytes = frame.spill_bytes;
+  record.figures.spill_load_bytes = frame.spill_load_bytes;
+  // Only recent versions print the whole stack, and only when it is not zero.
+  record.figures.stack_bytes = std::max(line.figures.stack_bytes, frame.stack_bytes);
+}
 
 /// The lines of one tool in one stream of the log.
 class Channel {
@@ -36,7 +67,7 @@ public:
     switch (line.kind) {
     case Kind::function: open(line, number); break;
     case Kind::usage:
-    case Kind::device_usage: close(line, number); break;
+    case Kind::device_usage: open_.empty() ? keep_unopened(line, number) : close(line); break;
     case Kind::frame_heading: expect_frame(line.name); break;
     case Kind::frame: read_frame(line); break;
     case Kind::unknown_stack: unknown_stacks_.emplace(line.name); break;
@@ -50,111 +81,83 @@ public:
       caller_.reset();
       break;
     case Kind::section: next_arch_ = line.arch; break;
-    case Kind::listing:
-      listing_arch_ = std::exchange(next_arch_, {});
-      in_listing_ = true;
-      break;
+    case Kind::listing: listing_arch_ = std::exchange(next_arch_, {}); break;
     case Kind::other: break;
     }
   }
 
   /// Keeps what is still open, without figures.
   void finish() {
-    if (!open_.empty() && open_.front().record.tool == LogTool::cuobjdump && !in_listing_) {
-      open_.clear();
-    }
-    for (Open& record : open_) {
-      (open_.size() > 1 ? log_->interleaved : log_->unfinished).add(record.line);
-      keep(record, {});
+    for (Open& open : open_) {
+      if (open.record.tool != LogTool::cuobjdump || listing_arch_) {
+        (open_.size() > 1 ? log_->interleaved : log_->unfinished).add(open.line);
+        keep(open, false);
+      }
     }
     open_.clear();
+    set_function({});
   }
 
 private:
   struct Open {
     LogRecord record;
-    std::size_t line = 0;
-    bool named = true; ///< False if its first line was damaged.
-    LogFigures frame;
+    std::size_t line;
+    bool is_kernel; ///< False for a device function, and if its first line was damaged.
   };
 
   void open(const NvidiaLogLine& line, std::size_t number) {
-    Open next = {.record = {.tool = line.tool, .name = std::string(line.name)},
-                 .line = number,
-                 .named = !line.damaged};
-    next.record.arch = line.arch;
-    next.record.compile = compile_;
-    caller_.reset();
+    std::string arch(line.arch);
     if (line.tool == LogTool::cuobjdump) {
-      next.record.arch = next_arch_.empty() ? listing_arch_ : next_arch_;
+      arch = next_arch_.empty() ? listing_arch_.value_or("") : next_arch_;
       // Other programs print "Function NAME:" too, so outside a listing it may be no record.
-      if (!in_listing_) {
+      if (!listing_arch_) {
         open_.clear();
-        awaited_ = 0;
       }
     }
-    open_.push_back(std::move(next));
-    ++awaited_;
+    awaited_ = open_.empty() ? 1 : awaited_ + 1;
+    open_.push_back(
+        {{line.tool, std::string(line.name), arch, {}, compile_}, number, !line.damaged});
+    caller_.reset();
   }
 
-  void close(const NvidiaLogLine& line, std::size_t number) {
-    if (open_.empty()) {
-      if (line.kind == Kind::usage && !line.damaged) {
-        log_->nameless.add(number);
-        keep_unopened(line, number);
-      }
-      return;
-    }
+  void close(const NvidiaLogLine& line) {
     if (--awaited_ != 0) {
       return;
     }
-    if (open_.size() > 1) {
-      finish();
-    } else if (line.kind == Kind::usage) {
-      Open& record = open_.front();
-      record.record.dynamic_stack = line.tool == LogTool::cuobjdump && !line.figures.stack_bytes;
-      record.record.frame_bytes = record.frame.stack_bytes;
-      keep(record, line.damaged ? LogFigures{} : with_frame(line.figures, record.frame));
-      if (record.named && !line.damaged && record.frame.stack_bytes > 0) {
-        caller_ = log_->records.size() - 1;
+    if (open_.size() == 1) {
+      Open& only = open_.front();
+      add_usage(line, only.record);
+      only.record.dynamic_stack = line.tool == LogTool::cuobjdump && !line.figures.stack_bytes;
+      if (only.is_kernel && !line.damaged && only.record.frame_bytes > 0) {
+        caller_ = log_->records.size();
       }
+      only.is_kernel &= line.kind == Kind::usage;
+      keep(only, !line.damaged);
+      open_.clear();
     }
-    open_.clear();
+    finish();
     headings_ = 0;
-    last_frame_ = {};
-    last_listed_.reset();
-  }
-
-  static LogFigures with_frame(LogFigures figures, const LogFigures& frame) {
-    figures.spill_bytes = frame.spill_bytes;
-    figures.spill_load_bytes = frame.spill_load_bytes;
-    // Only recent versions print the whole stack, and only when it is not zero.
-    figures.stack_bytes = std::max(figures.stack_bytes, frame.stack_bytes);
-    return figures;
   }
 
   /// A paste can start at the heading, at the frame, or at the figures themselves.
   void keep_unopened(const NvidiaLogLine& line, std::size_t number) {
-    const LogFunction frame = std::exchange(last_frame_, {});
-    if (const auto listed = std::exchange(last_listed_, std::nullopt)) {
-      log_->functions.at(*listed).figures = {}; // It was this kernel's frame.
+    if (line.kind == Kind::usage && !line.damaged) {
+      const LogRecord frame = std::exchange(function_, {});
+      log_->nameless.add(number);
+      log_->unopened.push_back({line.tool, frame.name.empty() ? unnamed_kernel(number) : frame.name,
+                                std::string(line.arch), frame.figures, compile_});
+      add_usage(line, log_->unopened.back());
     }
-    log_->unopened.push_back({.tool = line.tool,
-                              .name = frame.name.empty() ? unnamed_kernel(number) : frame.name,
-                              .arch = std::string(line.arch),
-                              .figures = with_frame(line.figures, frame.figures),
-                              .frame_bytes = frame.figures.stack_bytes,
-                              .compile = compile_});
   }
 
-  void keep(Open& open, const LogFigures& figures) {
+  void keep(Open& open, bool has_figures) {
     LogRecord& record = open.record;
-    record.figures = figures;
-    record.dynamic_stack = unknown_stacks_.erase(record.name) != 0 || record.dynamic_stack;
+    record.figures = has_figures ? record.figures : LogFigures{};
+    record.dynamic_stack |= unknown_stacks_.erase(record.name) != 0;
     if (record.dynamic_stack) {
       record.figures.stack_bytes.reset();
     }
-    if (open.named) {
+    if (open.is_kernel) {
       log_->records.push_back(std::move(record));
     }
   }
@@ -168,96 +171,86 @@ private:
 
   void read_frame(const NvidiaLogLine& line) {
     const bool own = std::exchange(frame_is_own_, false) && open_.size() == 1;
-    std::string name = std::exchange(heading_, {});
-    if (own && !line.damaged) {
-      open_.front().frame = line.figures;
-    } else if (!line.damaged) {
-      read_function({headings_ == 1 ? std::move(name) : "", line.figures, compile_});
-    }
+    const std::string name = headings_ == 1 ? heading_ : "";
+    heading_.clear();
     headings_ -= headings_ > 0 ? 1 : 0;
-  }
-
-  void read_function(LogFunction function) {
-    const LogFigures& figures = function.figures;
-    const bool copied = caller_ && !function.name.empty() && figures.stack_bytes == 0;
-    last_listed_.reset();
-    if (copied) {
-      LogFigures& sum = log_->records.at(*caller_).figures;
-      add(sum.spill_bytes, figures.spill_bytes);
-      add(sum.spill_load_bytes, figures.spill_load_bytes);
-    } else if (figures.stack_bytes > 0 || figures.spill_bytes > 0) {
-      last_listed_ = log_->functions.size();
-      log_->functions.push_back(function);
+    if (line.damaged) {
+      return;
     }
-    last_frame_ = std::move(function);
+    if (own) {
+      open_.front().record.figures = line.figures;
+    } else if (caller_ && !name.empty() && line.figures.stack_bytes == 0) {
+      log_->records.at(*caller_).figures.add_spills(line.figures);
+      set_function({});
+    } else {
+      set_function({.name = name, .figures = line.figures, .compile = compile_});
+    }
   }
 
-  static void add(std::optional<Count>& sum, std::optional<Count> more) {
-    sum = sum && more ? std::optional(*sum + *more) : std::nullopt;
+  /// Lists the one before, which has turned out to be no kernel.
+  void set_function(LogRecord next) {
+    if (function_.figures.stack_bytes > 0 || function_.figures.spill_bytes > 0) {
+      log_->functions.push_back(function_);
+    }
+    function_ = std::move(next);
   }
 
   Reading* log_;
   std::size_t compile_;
+  std::vector<Open> open_;            ///< More than one only while lines are interleaved.
+  std::size_t awaited_ = 0;           ///< Lines of figures that `open_` has yet to get.
   std::optional<std::size_t> caller_; ///< The record that the next functions were copied into.
+  LogRecord function_;                ///< The last frame that was not an open record's.
   std::string heading_;
-  LogFunction last_frame_;
-  std::optional<std::size_t> last_listed_; ///< Where that is in the log's `functions`.
-  std::vector<Open> open_;                 ///< More than one only while lines are interleaved.
-  std::size_t awaited_ = 0;                ///< Lines of figures that `open_` has yet to get.
-  std::size_t headings_ = 0;
+  std::size_t headings_ = 0; ///< Those that await a frame.
   bool frame_is_own_ = false;
   std::set<std::string> unknown_stacks_;
   std::string next_arch_;
-  std::string listing_arch_;
-  bool in_listing_ = false;
-};
-
-class NvidiaLogReader final : public LogReader {
-public:
-  explicit NvidiaLogReader(bool pasted) : pasted_(pasted) {}
-
-  void read(const LogLine& raw) override {
-    const NvidiaLogLine line = parse_nvidia_log_line(raw.text);
-    last_line_open_ = line.may_go_on && !line.damaged;
-    if (line.kind != Kind::other && (pasted_ || !line.bare)) {
-      channels_.try_emplace({std::string(raw.stream), line.tool}, log_)
-          .first->second.read(line, raw.number);
-    }
-  }
-
-  std::optional<LogKernels> finish() override {
-    for (auto& [key, channel] : channels_) {
-      channel.finish();
-    }
-    if (pasted_ && log_.records.empty() && log_.damaged.count == 0) {
-      log_.records = std::move(log_.unopened);
-      log_.nameless = {};
-    }
-    for (const LogRecord& record : log_.records) {
-      log_.headed.insert(record.name);
-    }
-    std::ranges::copy_if(
-        log_.warned, std::back_inserter(log_.records),
-        [&](const LogRecord& record) { return !log_.headed.contains(record.name); });
-    if (log_.records.empty() && log_.nameless.count == 0 && log_.damaged.count == 0) {
-      return std::nullopt;
-    }
-    LogKernels found = kernels_from_records(log_);
-    found.last_line_open = last_line_open_;
-    return found;
-  }
-
-private:
-  bool pasted_;
-  bool last_line_open_ = false;
-  Reading log_;
-  std::map<std::pair<std::string, LogTool>, Channel> channels_;
+  std::optional<std::string> listing_arch_; ///< Unset before cuobjdump's first listing.
 };
 
 } // namespace
 
-std::unique_ptr<LogReader> nvidia_log_reader(bool pasted) {
-  return std::make_unique<NvidiaLogReader>(pasted);
+bool read_nvidia_log(const Log& log) {
+  Reading read;
+  std::map<std::pair<std::string, LogTool>, Channel> channels;
+  bool may_go_on = false;
+  for (LogLines raw(log.text); raw.next();) {
+    const NvidiaLogLine line = parse_nvidia_log_line(raw.text);
+    may_go_on = line.may_go_on && !line.damaged;
+    if (line.kind != Kind::other && (log.pasted || !line.bare)) {
+      channels.try_emplace({raw.stream, line.tool}, read).first->second.read(line, raw.number);
+    }
+  }
+  for (auto& [key, channel] : channels) {
+    channel.finish();
+  }
+  if (log.pasted && read.records.empty() && read.damaged.count == 0) {
+    read.records = std::move(read.unopened);
+    read.nameless = {};
+  }
+  for (const LogRecord& record : read.records) {
+    read.headed.insert(record.name);
+  }
+  std::ranges::copy_if(read.warned, std::back_inserter(read.records),
+                       [&](const LogRecord& record) { return !read.headed.contains(record.name); });
+  if (read.records.empty() && read.nameless.count == 0 && read.damaged.count == 0) {
+    return false;
+  }
+  read.interleaved.report(
+      log, "ambiguous_log", "kernel",
+      "ambiguous, because parallel compiles interleaved their lines, so no figures are given. "
+      "Read the binaries, or build with ninja, make --output-sync or one job");
+  read.unfinished.report(log, "incomplete_log", "kernel", "the log ends before the figures");
+  read.nameless.report(
+      log, "incomplete_log", "line",
+      "figures with no kernel named before them; keep the lines that name each function");
+  read.damaged.report(log, "damaged", "line", "cut short, wrapped or mixed with other output");
+  const bool interleaved = read.interleaved.count > 0;
+  log.add_kernels(Vendor::nvidia,
+                  kernels_from(log, std::move(read.records), read.functions, interleaved),
+                  may_go_on);
+  return true;
 }
 
 } // namespace warpfit::detail

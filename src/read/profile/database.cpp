@@ -11,7 +11,6 @@
 #include <algorithm>
 #include <cctype>
 #include <ctime>
-#include <set>
 
 namespace warpfit::detail {
 namespace {
@@ -20,10 +19,9 @@ constexpr int steps_per_call = 1000;
 
 void check_status(int status) {
   if (status == SQLITE_INTERRUPT || status == SQLITE_TOOBIG || status == SQLITE_AUTH) {
-    throw_over_limit("this database asks for far more work than a "
-                     "profile of its size can");
+    throw_over_limit("this database asks for far more work than a profile of its size can");
   }
-  if (status != SQLITE_OK && status != SQLITE_DONE) {
+  if (status != SQLITE_OK && status != SQLITE_ROW && status != SQLITE_DONE) {
     throw ReadError("damaged", fmt::format("the database is cut short or damaged ({})",
                                            sqlite3_errstr(status)));
   }
@@ -60,18 +58,46 @@ std::string immutable_uri(const std::string& path) {
   return uri + "?immutable=1";
 }
 
-void read_column(sqlite3_stmt* statement, int column, JsonValue& value) {
-  value.clear();
-  const int type = sqlite3_column_type(statement, column);
-  if (type == SQLITE_TEXT) {
-    const unsigned char* text = sqlite3_column_text(statement, column);
-    value.text.assign(reinterpret_cast<const char*>(text),
-                      static_cast<std::size_t>(sqlite3_column_bytes(statement, column)));
-  } else if (type == SQLITE_INTEGER) {
-    value.integer = sqlite3_column_int64(statement, column);
-    value.real = static_cast<double>(*value.integer);
+class SqliteRows final : public Rows {
+public:
+  /// Empty `sql` gives no rows.
+  SqliteRows(sqlite3* database, const std::string& sql) {
+    sqlite3_stmt* prepared = nullptr;
+    check_status(sqlite3_prepare_v2(database, sql.c_str(), -1, &prepared, nullptr));
+    statement_.reset(prepared, sqlite3_finalize);
+    for (int column = 0; column < sqlite3_column_count(prepared); ++column) {
+      titles.push_back(lower_case(sqlite3_column_name(prepared, column)));
+    }
   }
-}
+
+  bool next() override {
+    const int status = titles.empty() ? SQLITE_DONE : sqlite3_step(statement_.get());
+    check_status(status);
+    return status == SQLITE_ROW;
+  }
+
+private:
+  /// Null unless the cell has that type.
+  [[nodiscard]] sqlite3_value* cell(std::size_t column, int type) const {
+    sqlite3_value* value = column < titles.size()
+                               ? sqlite3_column_value(statement_.get(), static_cast<int>(column))
+                               : nullptr;
+    return value != nullptr && sqlite3_value_type(value) == type ? value : nullptr;
+  }
+
+  [[nodiscard]] std::string_view text_at(std::size_t column) const override {
+    sqlite3_value* value = cell(column, SQLITE_TEXT);
+    const unsigned char* text = value != nullptr ? sqlite3_value_text(value) : nullptr;
+    return text != nullptr ? reinterpret_cast<const char*>(text) : "";
+  }
+
+  [[nodiscard]] std::optional<Count> count_at(std::size_t column) const override {
+    sqlite3_value* value = cell(column, SQLITE_INTEGER);
+    return value != nullptr ? std::optional<Count>(sqlite3_value_int64(value)) : std::nullopt;
+  }
+
+  std::shared_ptr<sqlite3_stmt> statement_;
+};
 
 class Sqlite final : public Database {
 public:
@@ -80,8 +106,9 @@ public:
     size = path.empty() ? bytes_.size() : size;
     check_length(path.empty() ? bytes_ : stream.held(), size);
     sqlite3* opened = nullptr;
-    const int status = sqlite3_open_v2(path.empty() ? ":memory:" : immutable_uri(path).c_str(),
-                                       &opened, SQLITE_OPEN_READONLY | SQLITE_OPEN_URI, nullptr);
+    const int status =
+        sqlite3_open_v2(path.empty() ? ":memory:" : immutable_uri(path).c_str(), &opened,
+                        SQLITE_OPEN_READONLY | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX, nullptr);
     handle_.reset(opened, sqlite3_close);
     check_status(status);
     steps_left_ = limits::database_steps_per_byte * (size + (64 * limits::kib));
@@ -102,26 +129,12 @@ public:
     }
   }
 
-  [[nodiscard]] bool has(std::string_view table) const override {
-    return !columns_of(table).empty();
-  }
-
-  void each_row(std::string_view table, const std::vector<std::string_view>& columns,
-                const std::function<void(ProfileRow)>& take,
-                std::string_view condition) const override {
-    const std::set<std::string> present = columns_of(table);
-    std::vector<std::string> selected;
-    selected.reserve(columns.size());
-    for (const std::string_view column : columns) {
-      const std::vector<std::string_view> names = split(column, ' ');
-      const auto name = std::ranges::find_if(
-          names, [&](std::string_view one) { return present.contains(lower_case(one)); });
-      selected.push_back(name != names.end() ? fmt::format("[{}]", *name) : "NULL");
-    }
-    if (!present.empty()) {
-      query(fmt::format("SELECT {} FROM {} WHERE {}", join(selected, ", "), table, condition),
-            take);
-    }
+  [[nodiscard]] std::unique_ptr<Rows> rows(const char* table,
+                                           std::string_view condition) const override {
+    const bool exists =
+        SqliteRows(handle_.get(), fmt::format("PRAGMA table_info({})", table)).next();
+    return std::make_unique<SqliteRows>(
+        handle_.get(), exists ? fmt::format("SELECT * FROM {} WHERE {}", table, condition) : "");
   }
 
 private:
@@ -130,28 +143,6 @@ private:
     self.steps_left_ -= std::min<std::uint64_t>(self.steps_left_, steps_per_call);
     const double seconds = static_cast<double>(std::clock() - self.started_) / CLOCKS_PER_SEC;
     return self.steps_left_ == 0 || seconds > self.seconds_left_ ? 1 : 0;
-  }
-
-  void query(const std::string& sql, const std::function<void(ProfileRow)>& take) const {
-    sqlite3_stmt* prepared = nullptr;
-    check_status(sqlite3_prepare_v2(handle_.get(), sql.c_str(), -1, &prepared, nullptr));
-    const std::shared_ptr<sqlite3_stmt> statement(prepared, sqlite3_finalize);
-    std::vector<JsonValue> row(static_cast<std::size_t>(sqlite3_column_count(prepared)));
-    int status = sqlite3_step(prepared);
-    for (; status == SQLITE_ROW; status = sqlite3_step(prepared)) {
-      for (std::size_t column = 0; column < row.size(); ++column) {
-        read_column(prepared, static_cast<int>(column), row[column]);
-      }
-      take(row);
-    }
-    check_status(status);
-  }
-
-  [[nodiscard]] std::set<std::string> columns_of(std::string_view table) const {
-    std::set<std::string> names;
-    query(fmt::format("PRAGMA table_info({})", table),
-          [&](ProfileRow row) { names.insert(lower_case(row[1].text)); });
-    return names;
   }
 
   std::string bytes_; ///< For one that is not a file.

@@ -2,21 +2,23 @@
 // hold host names, paths and environment variables.
 #pragma once
 
-#include "read/profile/recording.hpp"
+#include "io/json.hpp"
+#include "read/profile/hardware.hpp"
 #include "read/profile/tables.hpp"
+#include "support/text.hpp"
 
 namespace warpfit::detail {
 
 /// The three sides that start at `row[first]`.
-inline std::optional<Dim3> dims_at(ProfileRow row, std::size_t first) {
+inline std::optional<Dim3> dims_at(JsonRow row, std::size_t first) {
   return dims_of(row[first].integer, row[first + 1].integer, row[first + 2].integer);
 }
 
 /// The key that tells JSON formats apart can be anywhere, so every format sees the whole document.
 struct JsonFormat {
   virtual ~JsonFormat() = default;
-  /// Empty if the document was of another kind.
-  virtual std::optional<Recording> finish() = 0;
+  /// Returns false if the document was of another kind.
+  virtual bool finish() = 0;
 
   std::vector<JsonRows> rows;
 };
@@ -25,20 +27,19 @@ inline constexpr std::string_view about_xla_profiles =
     "this is a profile from JAX or TensorFlow, which warpfit does not read; record the run with "
     "Nsight Systems or rocprofv3";
 
-std::unique_ptr<JsonFormat> kineto_format();
-std::unique_ptr<JsonFormat> rocprof_json_format();
+std::unique_ptr<JsonFormat> kineto_format(Recording& recording);
+std::unique_ptr<JsonFormat> rocprof_json_format(Recording& recording);
 
-// Each returns false for a database of another kind.
-bool read_nsys_database(const Database& database, Recording& recording);
-bool read_rocpd(const Database& database, Recording& recording);
+void read_nsys_database(const Database& database, Recording& recording);
+void read_rocpd(const Database& database, Recording& recording);
 
-// The header is the present line.
-bool is_nsys_csv(const CsvHeader& header);
-void read_nsys_csv(ProfileLines& lines, const CsvHeader& header);
-bool is_ncu_csv(const CsvHeader& header);
-void read_ncu_csv(ProfileLines& lines, const CsvHeader& header);
-bool is_rocprof_csv(const CsvHeader& header);
-void read_rocprof_csv(ProfileLines& lines, const CsvHeader& header);
+void read_nsys_csv(CsvRows& rows, Recording& recording);
+void read_ncu_csv(CsvRows& rows, Recording& recording);
+void read_rocprof_csv(CsvRows& rows, Recording& recording);
+
+/// Nsight Compute's text has no header, so it takes every line. Returns false if none was its own,
+/// or at once when `is_other` is true for one.
+bool read_ncu_text(ProfileLines& lines, const std::function<bool()>& is_other);
 
 /// Adds the GPUs from the file that rocprof writes beside the one at `path`, if it is there.
 void read_rocprof_agents(const std::string& path, Recording& recording);
@@ -83,26 +84,16 @@ struct NcuLaunch {
   std::map<NcuMetric, NcuValue> metrics;
 };
 
-class NcuLaunches {
-public:
-  /// The launch stays where it is. Throws `ReadError` past the limit.
-  NcuLaunch& start();
+/// The launch stays where it is. Throws `ReadError` past the limit.
+NcuLaunch& add_ncu_launch(NcuLaunch launch, std::deque<NcuLaunch>& launches);
 
-  /// Throws `ReadError` if a number can be read in two ways.
-  void finish(Recording& recording) const;
-
-private:
-  std::deque<NcuLaunch> launches_;
-};
+/// Throws `ReadError` if a number can be read in two ways.
+void record_ncu_launches(std::deque<NcuLaunch> launches, Recording& recording);
 
 /// Says that the last launch lacks figures, or that one of them may lack digits.
 void remark_cut_launch(Recording& recording);
 
 /// `(32, 8, 1)`.
 std::optional<Dim3> ncu_dims(std::string_view text);
-
-/// Nsight Compute's text has no header, so it takes every line up to one that `ends` is true for.
-/// Nothing if none of them were its own.
-std::optional<NcuLaunches> read_ncu_text(ProfileLines& lines, const std::function<bool()>& ends);
 
 } // namespace warpfit::detail

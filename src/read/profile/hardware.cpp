@@ -13,15 +13,8 @@ namespace warpfit::detail {
 namespace {
 
 std::optional<Gpu> product_named(const std::string& name, Vendor vendor) {
-  try {
-    Gpu gpu = find_known_gpu(name);
-    if (gpu.kind == GpuKind::product && gpu.vendor() == vendor) {
-      return gpu;
-    }
-  } catch (const Error&) {
-    return std::nullopt; // Drivers have more names than the catalogue.
-  }
-  return std::nullopt;
+  const std::optional<Gpu> gpu = gpu_if_known(name); // Drivers have more names than the catalogue.
+  return gpu && gpu->kind == GpuKind::product && gpu->vendor() == vendor ? gpu : std::nullopt;
 }
 
 /// False for names that drivers give to many different cards.
@@ -29,10 +22,6 @@ bool is_label(std::string_view name) {
   constexpr std::size_t longest = 80;
   return !name.empty() && name.size() <= longest && !name.ends_with("Graphics") &&
          !name.ends_with("Graphics Device");
-}
-
-std::optional<int> as_int(std::optional<Count> figure) {
-  return figure ? std::optional(clamp_to_int(*figure)) : std::nullopt;
 }
 
 std::string_view without_descriptor_suffix(std::string_view name) {
@@ -44,19 +33,22 @@ std::string_view without_descriptor_suffix(std::string_view name) {
 
 } // namespace
 
-std::string cuda_architecture(std::optional<Count> major, std::optional<Count> minor) {
-  return major > 0 && major < 100 && minor >= 0 && minor < 10
-             ? fmt::format("sm_{}{}", *major, *minor)
-             : "";
+RecordedDevice device_with_arch(std::string_view name, std::string_view arch,
+                                std::optional<Count> multiprocessors) {
+  const bool is_count = multiprocessors > 0 && multiprocessors < 65536;
+  return {std::string(name), std::string(arch), is_count ? multiprocessors : std::nullopt};
 }
 
-std::optional<int> as_sm_count(std::optional<Count> count) {
-  return count > 0 && count < 65536 ? as_int(count) : std::nullopt;
+RecordedDevice cuda_device(std::string_view name, std::optional<Count> major,
+                           std::optional<Count> minor, std::optional<Count> multiprocessors) {
+  const bool is_known = major > 0 && major < 100 && minor >= 0 && minor < 10;
+  return device_with_arch(name, is_known ? fmt::format("sm_{}{}", *major, *minor) : "",
+                          multiprocessors);
 }
 
-RecordedDevice hip_device(std::string name, std::optional<Count> major, std::optional<Count> minor,
-                          std::optional<Count> multiprocessors) {
-  RecordedDevice device{std::move(name), "", as_sm_count(multiprocessors)};
+RecordedDevice hip_device(std::string_view name, std::optional<Count> major,
+                          std::optional<Count> minor, std::optional<Count> multiprocessors) {
+  RecordedDevice device = device_with_arch(name, "", multiprocessors);
   if (!major || !minor) {
     return device;
   }
@@ -68,17 +60,15 @@ RecordedDevice hip_device(std::string name, std::optional<Count> major, std::opt
   const auto in_family = [&](const Gpu& gpu) {
     return gpu.arch.starts_with(family) && gpu.arch.size() == family.size() + 1;
   };
-  if (const auto named = product_named(device.name, Vendor::amd); named && in_family(*named)) {
-    device.arch = named->arch;
-    return device;
-  }
   std::set<std::string> candidates;
   for (const Gpu& gpu : known_gpus()) {
     if (gpu.sm_count && gpu.sm_count == device.sm_count && in_family(gpu)) {
       candidates.insert(gpu.arch);
     }
   }
-  if (candidates.size() == 1) {
+  if (const auto named = product_named(device.name, Vendor::amd); named && in_family(*named)) {
+    device.arch = named->arch;
+  } else if (candidates.size() == 1) {
     device.arch = *candidates.begin();
   } else if (major == 9 && (minor == 4 || minor == 5)) {
     device.arch = minor == 4 ? "gfx942" : "gfx950"; // Each family's targets have the same limits.
@@ -152,10 +142,10 @@ Kernel kernel_of(const LaunchFacts& facts, Vendor vendor, const std::string& arc
     const Count more = counting.one_file ? facts.accumulation_registers.value_or(0) : 0;
     kernel.registers = clamp_to_int((*facts.registers + more) * (counting.halved ? 2 : 1));
   }
-  kernel.sgprs = as_int(facts.scalar_registers);
-  kernel.barriers = as_int(facts.barriers);
+  kernel.sgprs = facts.scalar_registers;
+  kernel.barriers = facts.barriers;
   if (facts.wave_size == 32 || facts.wave_size == 64) {
-    kernel.wave_size = as_int(facts.wave_size);
+    kernel.wave_size = facts.wave_size;
   }
   std::optional<Count> dynamic = facts.dynamic_shared_bytes;
   kernel.static_shared_bytes = facts.static_shared_bytes;

@@ -3,19 +3,16 @@
 
 #include "read/profile/recording.hpp"
 
-#include <warpfit/gpu.hpp>
-
 namespace warpfit::detail {
 
-/// `sm_86` for 8 and 6; empty unless both are known.
-std::string cuda_architecture(std::optional<Count> major, std::optional<Count> minor);
-
-/// HIP describes a GPU in CUDA's terms, in which several targets share a version.
-RecordedDevice hip_device(std::string name, std::optional<Count> major, std::optional<Count> minor,
-                          std::optional<Count> multiprocessors);
-
-/// Empty for a number that is no count of multiprocessors.
-std::optional<int> as_sm_count(std::optional<Count> count);
+/// From a GPU's name, its compute capability and its multiprocessors, as far as they are known.
+RecordedDevice cuda_device(std::string_view name, std::optional<Count> major,
+                           std::optional<Count> minor, std::optional<Count> multiprocessors);
+/// HIP describes a GPU in the same terms, in which several targets share a version.
+RecordedDevice hip_device(std::string_view name, std::optional<Count> major,
+                          std::optional<Count> minor, std::optional<Count> multiprocessors);
+RecordedDevice device_with_arch(std::string_view name, std::string_view arch,
+                                std::optional<Count> multiprocessors);
 
 /// The device with that id, or else the first listed one if all are of the same kind.
 RecordedDevice device_of(const Recording& recording, Count id);

@@ -7,18 +7,15 @@
 // `correlation`. That one's grid counts threads if it is `hipExtModuleLaunchKernel`, else blocks.
 
 #include "read/profile/formats.hpp"
-#include "read/profile/hardware.hpp"
-#include "support/text.hpp"
 
 #include <algorithm>
-#include <deque>
 
 namespace warpfit::detail {
 namespace {
 
 class KinetoTrace final : public JsonFormat {
 public:
-  KinetoTrace() {
+  explicit KinetoTrace(Recording& recording) : recording_(recording) {
     const std::vector<std::string_view> fields = {"ph",
                                                   "cat",
                                                   "name",
@@ -38,7 +35,7 @@ public:
                                                   "args/block/2"};
     const auto on_event = std::bind_front(&KinetoTrace::add_event, this);
     const auto on_device = std::bind_front(&KinetoTrace::add_device, this);
-    const auto matters = [this](ProfileRow event) { return could_matter(event); };
+    const auto matters = [this](JsonRow event) { return could_matter(event); };
     rows = {
         {"traceEvents/*", fields, on_event, matters},
         {"*", fields, on_event, matters},
@@ -48,15 +45,13 @@ public:
         {"computeProperties/*",
          {"id", "name", "major", "minor", "multiProcessorCount", "warpSize"},
          on_device},
-        {"",
-         {"distributedInfo/rank"},
-         [this](ProfileRow row) { recording_.rank = row[0].integer; }},
+        {"", {"distributedInfo/rank"}, [this](JsonRow row) { recording_.rank = row[0].integer; }},
     };
   }
 
-  std::optional<Recording> finish() override {
+  bool finish() override {
     if (!rows[0].present && !rows[1].present) {
-      return std::nullopt;
+      return false;
     }
     std::ranges::sort(calls_);
     kernels_.move_to(recording_, std::bind_front(&KinetoTrace::join_call, this));
@@ -66,16 +61,15 @@ public:
     recording_.vendor = rocm_ ? Vendor::amd : Vendor::nvidia;
     for (const std::vector<JsonValue>& row : listed_) {
       recording_.devices[row[0].integer.value_or(std::ssize(recording_.devices))] =
-          rocm_ ? hip_device(row[1].text, row[2].integer, row[3].integer, row[4].integer)
-                : RecordedDevice{row[1].text, cuda_architecture(row[2].integer, row[3].integer),
-                                 as_sm_count(row[4].integer)};
+          (rocm_ ? hip_device : cuda_device)(row[1].text, row[2].integer, row[3].integer,
+                                             row[4].integer);
     }
     recording_.when_empty =
         has_launches_
             ? "it shows the calls that launch them, so the GPU's side was not traced. That happens "
               "when another profiler is attached, or the profiling library does not suit the driver"
             : "record it with ProfilerActivity.CUDA among its activities";
-    return std::move(recording_);
+    return true;
   }
 
 private:
@@ -93,21 +87,15 @@ private:
     xla_details,
     rocprof_start,
     grid,
-    grid_y,
-    grid_z,
-    block,
+    block = grid + 3,
   };
-
-  static bool is_kernel(std::string_view category) {
-    return category == "kernel" || category == "Kernel" || category == "KernelExecution";
-  }
 
   static bool is_call(std::string_view category) {
     return category == "cuda_runtime" || category == "Runtime";
   }
 
   /// As far as the event has been read. Most are the CPU's, and show that in their first bytes.
-  bool could_matter(ProfileRow event) {
+  bool could_matter(JsonRow event) {
     const std::string_view category = event[cat].text;
     const std::string_view called = event[name].text;
     if (!event[phase].text.empty() && std::string_view(event[phase].text) != "X") {
@@ -121,14 +109,16 @@ private:
     return category.empty() || category[0] == 'k' || category[0] < 'a' || category[0] > 'z';
   }
 
-  void add_event(ProfileRow event) {
+  void add_event(JsonRow event) {
     if (event[phase].text.empty()) {
       return;
     }
     // Only a kernel has both a device and a block, however its category is spelt.
-    if (is_kernel(event[cat].text) || (event[device].integer && event[block].integer)) {
+    const std::string_view category = event[cat].text;
+    if (category == "kernel" || category == "Kernel" || category == "KernelExecution" ||
+        (event[device].integer && event[block].integer)) {
       add_kernel(event);
-    } else if (is_call(event[cat].text) && event[name].text.starts_with("hip")) {
+    } else if (is_call(category) && event[name].text.starts_with("hip")) {
       add_hip_call(event);
     } else if (!event[xla_details].text.empty()) {
       other_profiler_ = about_xla_profiles;
@@ -138,7 +128,7 @@ private:
     }
   }
 
-  void add_device(ProfileRow row) {
+  void add_device(JsonRow row) {
     constexpr std::size_t most = 1024;
     if (listed_.size() < most) {
       listed_.emplace_back(row.begin(), row.end());
@@ -148,7 +138,7 @@ private:
         rocm_ || row[5].integer == 64 || label.starts_with("AMD") || label.starts_with("Radeon");
   }
 
-  void add_kernel(ProfileRow event) {
+  void add_kernel(JsonRow event) {
     constexpr double microsecond = 1000;
     const std::optional<Count> duration_ns = scaled(event[duration].real, microsecond);
     const LaunchFacts facts{.name = event[name].text,
@@ -168,7 +158,7 @@ private:
     }
   }
 
-  void add_hip_call(ProfileRow event) {
+  void add_hip_call(JsonRow event) {
     rocm_ = true;
     LaunchFacts facts{.grid = dims_at(event, grid),
                       .block = dims_at(event, block),
@@ -198,7 +188,7 @@ private:
     }
   }
 
-  Recording recording_;
+  Recording& recording_;
   WaitingCalls kernels_;
   Recording asked_;
   std::deque<std::pair<Count, std::size_t>> calls_; ///< A correlation, and a place in `asked_`.
@@ -210,6 +200,8 @@ private:
 
 } // namespace
 
-std::unique_ptr<JsonFormat> kineto_format() { return std::make_unique<KinetoTrace>(); }
+std::unique_ptr<JsonFormat> kineto_format(Recording& recording) {
+  return std::make_unique<KinetoTrace>(recording);
+}
 
 } // namespace warpfit::detail

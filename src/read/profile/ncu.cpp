@@ -2,12 +2,8 @@
 // page has a column for each metric, a row of units, and then a row for each launch. In both, the
 // columns `Block Size` and `Grid Size` hold shapes. Files of 2020 lack those, and `CC`.
 #include "read/profile/formats.hpp"
-#include "read/profile/hardware.hpp"
 #include "support/limits.hpp"
 #include "support/numbers.hpp"
-#include "support/text.hpp"
-
-#include <fmt/core.h>
 
 #include <algorithm>
 #include <array>
@@ -71,47 +67,32 @@ std::optional<char> decimal_mark_in(const std::deque<NcuLaunch>& launches) {
   return found.size() == 1 ? std::optional(*found.begin()) : std::nullopt;
 }
 
-/// One launch's metrics as numbers.
-class NcuFigures {
-public:
-  NcuFigures(const NcuLaunch& launch, std::optional<char> mark) : launch_(&launch), mark_(mark) {}
+/// One launch's metrics as numbers. `mark` is the file's decimal mark.
+struct NcuFigures : NcuLaunch {
+  std::optional<char> mark;
 
-  [[nodiscard]] NcuValue value(NcuMetric metric) const {
-    const auto found = launch_->metrics.find(metric);
-    return found != launch_->metrics.end() ? found->second : NcuValue{};
-  }
+  std::optional<Count> count(NcuMetric metric) { return printed_count(metrics[metric].text); }
 
-  [[nodiscard]] std::optional<Count> count(NcuMetric metric) const {
-    return printed_count(value(metric).text);
-  }
-
-  [[nodiscard]] std::optional<double> real(NcuMetric metric) const {
-    const NcuValue printed = value(metric);
+  std::optional<double> real(NcuMetric metric) {
+    const NcuValue& printed = metrics[metric];
     const std::optional<char> own = decimal_mark_of(printed.text, is_whole(metric, printed));
     // A mark that shows only if the number is taken as whole could be either kind.
-    if (!own && !mark_ && decimal_mark_of(printed.text, true)) {
+    if (!own && !mark && decimal_mark_of(printed.text, true)) {
       throw ReadError("ambiguous_number",
-                      fmt::format("{} is ambiguous: nothing else in the file shows whether its "
-                                  "mark groups thousands or starts the decimals; add the rest of "
-                                  "the report, or export it with --print-units base",
-                                  in_quotes(printed.text)));
+                      in_quotes(printed.text) +
+                          " is ambiguous: nothing else in the file shows whether its mark groups "
+                          "thousands or starts the decimals; add the rest of the report, or "
+                          "export it with --print-units base");
     }
-    return printed_real(printed.text, own.value_or(mark_.value_or('.')));
-  }
-
-  [[nodiscard]] std::optional<double> share(NcuMetric metric) const {
-    const std::optional<double> percentage = real(metric);
-    return percentage ? std::optional(*percentage / 100) : std::nullopt;
+    return printed_real(printed.text, own.value_or(mark.value_or('.')));
   }
 
   /// Two decimals of a Kbyte turn 32,768 into 32,770. Adds how far off it may be to `rounding`.
-  [[nodiscard]] std::optional<Count> bytes(NcuMetric metric, Count& rounding) const {
-    const NcuValue printed = value(metric);
-    const double unit = bytes_in(printed.unit);
+  std::optional<Count> bytes(NcuMetric metric, Count& rounding) {
+    const auto& [unit_name, text] = metrics[metric];
+    const double unit = bytes_in(unit_name);
     const std::optional<Count> read = scaled(real(metric), unit);
-    const std::size_t mark = printed.text.find_last_of(".,");
-    const bool is_fine = mark != std::string::npos && printed.text.size() - mark > 3;
-    if (!read || unit == 1 || (is_fine && unit < 2000)) {
+    if (!read || unit == 1 || (unit < 2000 && decimals_in(text) > 2)) {
       return read;
     }
     const Count error = std::llround(unit / 200);
@@ -119,107 +100,89 @@ public:
     return snapped(*read, error, 128);
   }
 
-private:
-  const NcuLaunch* launch_;
-  std::optional<char> mark_;
+  RecordedDevice device() {
+    const std::string& gpu = metrics[M::gpu_name].text;
+    const RecordedDevice own =
+        cuda_device(gpu, count(M::major), count(M::minor), count(M::sm_count));
+    const std::size_t dot = capability.find_first_of(".,");
+    return !own.arch.empty()
+               ? own
+               : cuda_device(gpu, printed_count(capability.substr(0, dot)),
+                             dot == std::string::npos ? 0
+                                                      : printed_count(capability.substr(dot + 1)),
+                             own.sm_count);
+  }
+
+  LaunchTally tally() {
+    LaunchTally sum =
+        LaunchTally::once(scaled(real(M::duration), nanoseconds_in(metrics[M::duration].unit)));
+    sum.calls = calls;
+    sum.timed_calls *= calls;
+    sum.total_ns = saturating_product(sum.total_ns, calls);
+    if (const std::optional<double> percentage = real(M::achieved_occupancy)) {
+      sum.measured_calls = calls;
+      sum.measured_occupancy_sum = *percentage / 100 * static_cast<double>(calls);
+    }
+    if (const std::optional<double> percentage = real(M::theoretical_occupancy)) {
+      sum.profiler_occupancy = *percentage / 100;
+    }
+    return sum;
+  }
 };
 
-RecordedDevice device_in(const NcuLaunch& launch, const NcuFigures& figures) {
-  RecordedDevice device{figures.value(M::gpu_name).text,
-                        cuda_architecture(figures.count(M::major), figures.count(M::minor)),
-                        as_sm_count(figures.count(M::sm_count))};
-  const std::string_view capability = launch.capability;
-  if (const std::size_t mark = capability.find_first_of(".,"); device.arch.empty()) {
-    device.arch = cuda_architecture(
-        printed_count(capability.substr(0, mark)),
-        mark == std::string_view::npos ? 0 : printed_count(capability.substr(mark + 1)));
-  }
-  return device;
+constexpr const char* name_column = "kernel name|function name";
+
+NcuLaunch launch_in(const CsvRows& rows) {
+  return {std::string(rows.text(name_column)), std::string(rows.text("cc")),
+          ncu_dims(rows.text("grid size")), ncu_dims(rows.text("block size")),
+          std::max<Count>(rows.count("invocations").value_or(1), 1)};
 }
-
-LaunchTally tally_of(const NcuLaunch& launch, const NcuFigures& figures) {
-  LaunchTally tally = LaunchTally::once(
-      scaled(figures.real(M::duration), nanoseconds_in(figures.value(M::duration).unit)));
-  tally.calls = launch.calls;
-  tally.timed_calls *= launch.calls;
-  tally.total_ns = saturating_product(tally.total_ns, launch.calls);
-  if (const std::optional<double> achieved = figures.share(M::achieved_occupancy)) {
-    tally.measured_calls = launch.calls;
-    tally.measured_occupancy_sum = *achieved * static_cast<double>(launch.calls);
-  }
-  tally.profiler_occupancy = figures.share(M::theoretical_occupancy);
-  return tally;
-}
-
-struct NcuColumns {
-  explicit NcuColumns(const CsvHeader& header)
-      : id(header.find({"id"})), name(header.find({"kernel name", "function name"})),
-        grid(header.find({"grid size"})), block(header.find({"block size"})),
-        capability(header.find({"cc"})), calls(header.find({"invocations"})) {}
-
-  NcuLaunch& start(const CsvRows& rows, NcuLaunches& launches) const {
-    NcuLaunch& launch = launches.start();
-    launch.name = rows.text(name);
-    launch.capability = rows.text(capability);
-    launch.grid = ncu_dims(rows.text(grid));
-    launch.block = ncu_dims(rows.text(block));
-    launch.calls = std::max<Count>(rows.count(calls).value_or(1), 1);
-    return launch;
-  }
-
-  CsvColumn id, name, grid, block, capability, calls;
-};
 
 /// Ranks mix their rows, and a spreadsheet may have sorted them.
-void read_details(ProfileLines& lines, const CsvHeader& header, NcuLaunches& launches) {
-  const NcuColumns columns(header);
-  const CsvColumn process = header.find({"process id"});
-  const CsvColumn title = header.find({"metric name"});
-  const CsvColumn unit = header.find({"metric unit"});
-  const CsvColumn value = header.find({"metric value", "average"});
+void read_details(CsvRows& rows, std::deque<NcuLaunch>& launches) {
+  const char* const value = "metric value|average";
   std::map<std::string, NcuLaunch*> by_key;
   const NcuLaunch* last = nullptr;
-  for (CsvRows rows(lines, header, {value}); rows.next();) {
-    const std::optional<NcuMetric> metric = ncu_metric(rows.text(title));
-    if (rows.text(columns.name).empty()) {
+  for (rows.need({value}); rows.next();) {
+    if (rows.text(name_column).empty()) {
       rows.reject();
       continue;
     }
-    std::string key = lines.source; // A summary has no ids.
-    for (const CsvColumn column :
-         {process, columns.id, columns.name, columns.grid, columns.block}) {
+    std::string key = rows.source(); // A summary has no ids.
+    for (const char* column : {"process id", "id", name_column, "grid size", "block size"}) {
       key.append(rows.text(column)).append("\n");
     }
+    const std::optional<NcuMetric> metric = ncu_metric(rows.text("metric name"));
     NcuLaunch*& launch = by_key[key];
     // Files that were joined use their ids again.
     if (launch == nullptr || (metric && launch != last && launch->metrics.contains(*metric))) {
-      launch = &columns.start(rows, launches);
+      launch = &add_ncu_launch(launch_in(rows), launches);
     }
     if (metric) {
-      launch->metrics[*metric] = {std::string(rows.text(unit)), std::string(rows.text(value))};
+      launch->metrics[*metric] = {std::string(rows.text("metric unit")),
+                                  std::string(rows.text(value))};
       last = launch;
     }
   }
 }
 
-void read_raw(ProfileLines& lines, const CsvHeader& header, NcuLaunches& launches) {
-  const NcuColumns columns(header);
-  std::map<NcuMetric, std::size_t> places;
-  for (std::size_t column = 0; column < header.titles().size(); ++column) {
-    const std::optional<NcuMetric> metric = ncu_metric(header.titles()[column]);
-    if (metric && column != columns.grid && column != columns.block) {
-      places[*metric] = column;
+void read_raw(CsvRows& rows, std::deque<NcuLaunch>& launches) {
+  std::map<NcuMetric, const char*> columns;
+  for (const std::string& title : rows.titles) {
+    if (const auto metric = ncu_metric(title);
+        metric && title != "grid size" && title != "block size") {
+      columns[*metric] = title.c_str();
     }
   }
   std::map<NcuMetric, std::string> units;
-  for (CsvRows rows(lines, header, {header.titles().size() - 1}); rows.next();) {
-    if (!rows.text(columns.name).empty()) {
-      NcuLaunch& launch = columns.start(rows, launches);
-      for (const auto& [metric, column] : places) {
+  while (rows.next()) {
+    if (!rows.text(name_column).empty()) {
+      NcuLaunch& launch = add_ncu_launch(launch_in(rows), launches);
+      for (const auto& [metric, column] : columns) {
         launch.metrics[metric] = {units[metric], std::string(rows.text(column))};
       }
-    } else if (rows.text(columns.id).empty()) {
-      for (const auto& [metric, column] : places) {
+    } else if (rows.text("id").empty()) {
+      for (const auto& [metric, column] : columns) {
         units[metric] = rows.text(column);
       }
     } else {
@@ -239,21 +202,19 @@ std::optional<NcuMetric> ncu_metric(std::string_view title) {
 }
 
 std::optional<Dim3> ncu_dims(std::string_view text) {
-  if (!text.starts_with('(') || !text.ends_with(')')) {
-    return std::nullopt;
-  }
-  const std::vector<std::string_view> sides = split(text.substr(1, text.size() - 2), ',');
-  return sides.size() == 3
+  const bool closed = text.ends_with(')') && take_prefix(text, "(");
+  const std::vector<std::string_view> sides = split(text.substr(0, text.size() - 1), ',');
+  return closed && sides.size() == 3
              ? dims_of(printed_count(sides[0]), printed_count(sides[1]), printed_count(sides[2]))
              : std::nullopt;
 }
 
-NcuLaunch& NcuLaunches::start() {
-  if (std::ssize(launches_) == limits::distinct_launches) {
+NcuLaunch& add_ncu_launch(NcuLaunch launch, std::deque<NcuLaunch>& launches) {
+  if (std::ssize(launches) == limits::distinct_launches) {
     throw_over_limit("Nsight Compute's output may have at most " +
                      grouped(limits::distinct_launches) + " launches");
   }
-  return launches_.emplace_back();
+  return launches.emplace_back(std::move(launch));
 }
 
 void remark_cut_launch(Recording& recording) {
@@ -261,25 +222,25 @@ void remark_cut_launch(Recording& recording) {
                    "the text seems to be cut short inside its last launch; give it whole");
 }
 
-void NcuLaunches::finish(Recording& recording) const {
+void record_ncu_launches(std::deque<NcuLaunch> launches, Recording& recording) {
   // Every launch has the same sections.
   for (const M metric : {M::duration, M::registers, M::static_shared, M::dynamic_shared}) {
-    if (launches_.size() > 1 && launches_[launches_.size() - 2].metrics.contains(metric) &&
-        !launches_.back().metrics.contains(metric)) {
+    if (launches.size() > 1 && launches[launches.size() - 2].metrics.contains(metric) &&
+        !launches.back().metrics.contains(metric)) {
       remark_cut_launch(recording);
     }
   }
   recording.sampled = true;
   recording.when_empty = "Nsight Compute has to print its Launch Statistics section";
-  const std::optional<char> mark = decimal_mark_in(launches_);
+  const std::optional<char> mark = decimal_mark_in(launches);
   std::map<std::tuple<std::string, std::string, std::optional<int>>, Count> device_ids;
-  for (const NcuLaunch& launch : launches_) {
+  for (NcuLaunch& printed : launches) {
+    NcuFigures launch{std::move(printed), mark};
     if (launch.name.empty() && !launch.metrics.contains(M::registers) &&
         !launch.metrics.contains(M::block_size)) {
       continue; // Stray lines, as from the program's own output.
     }
-    const NcuFigures figures(launch, mark);
-    RecordedDevice device = device_in(launch, figures);
+    RecordedDevice device = launch.device();
     if (device.arch.empty() && !launch.capability.empty()) {
       device.arch = "unreadable"; // So that no other is taken for it.
       recording.remark(Severity::error, "damaged",
@@ -293,34 +254,29 @@ void NcuLaunches::finish(Recording& recording) const {
     recording.devices[id] = device;
     LaunchFacts facts{.name = launch.name,
                       .device = id,
-                      .grid = launch.grid ? launch.grid : dims_of(figures.count(M::grid_size)),
-                      .block = launch.block ? launch.block : dims_of(figures.count(M::block_size)),
-                      .cluster = dims_of(figures.count(M::cluster_size)),
-                      .registers = figures.count(M::registers),
-                      .barriers = figures.count(M::barriers)};
+                      .grid = launch.grid ? launch.grid : dims_of(launch.count(M::grid_size)),
+                      .block = launch.block ? launch.block : dims_of(launch.count(M::block_size)),
+                      .cluster = dims_of(launch.count(M::cluster_size)),
+                      .registers = launch.count(M::registers),
+                      .barriers = launch.count(M::barriers)};
     if (facts.cluster && facts.grid) {
       facts.grid = Dim3{volume(*facts.grid)}; // Only the cluster's size is known, not its shape.
     }
-    facts.static_shared_bytes = figures.bytes(M::static_shared, facts.shared_rounding_bytes);
-    facts.dynamic_shared_bytes = figures.bytes(M::dynamic_shared, facts.shared_rounding_bytes);
+    facts.static_shared_bytes = launch.bytes(M::static_shared, facts.shared_rounding_bytes);
+    facts.dynamic_shared_bytes = launch.bytes(M::dynamic_shared, facts.shared_rounding_bytes);
     if (facts.shared_rounding_bytes > 0) {
       recording.remark(Severity::note, "rounded_shared",
                        "its shared memory is rounded to 10 bytes, and is taken as the multiple of "
                        "128 within that, if any; ncu --print-units base gives exact bytes");
     }
-    recording.add(facts, tally_of(launch, figures));
+    recording.add(facts, launch.tally());
   }
 }
 
-bool is_ncu_csv(const CsvHeader& header) {
-  return header.find({"kernel name", "function name"}) &&
-         header.find({"metric unit", "launch__registers_per_thread", "gpu__time_duration.sum"});
-}
-
-void read_ncu_csv(ProfileLines& lines, const CsvHeader& header) {
-  NcuLaunches launches;
-  (header.find({"metric unit"}) ? read_details : read_raw)(lines, header, launches);
-  launches.finish(lines.recording());
+void read_ncu_csv(CsvRows& rows, Recording& recording) {
+  std::deque<NcuLaunch> launches;
+  (rows.has("metric unit") ? read_details : read_raw)(rows, launches);
+  record_ncu_launches(std::move(launches), recording);
 }
 
 } // namespace warpfit::detail

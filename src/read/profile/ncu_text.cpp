@@ -7,7 +7,6 @@
 // average. A paste may lack the heading, and have its spaces collapsed. Observed in published logs.
 
 #include "read/profile/formats.hpp"
-#include "support/text.hpp"
 
 #include <algorithm>
 #include <array>
@@ -24,40 +23,47 @@ std::string_view value_after(std::string_view line, std::string_view key) {
   return trim(rest.substr(0, rest.find(", ")));
 }
 
-/// Also takes off the marks of a quotation.
-std::vector<std::string> words_of(std::string_view line) {
-  std::string plain(line);
-  std::ranges::replace_if(plain, [](char c) { return c == '\t' || c == '|' || c == '>'; }, ' ');
-  std::vector<std::string_view> words = split(plain, ' ');
-  std::erase(words, "");
-  return {words.begin(), words.end()};
-}
-
 bool starts_with_digit(std::string_view word) { return word.find_first_of("0123456789") == 0; }
 
 /// The last number among `words`, where spaces may also group its digits. Empty if they are prose.
-std::string last_number(std::span<const std::string> words) {
+std::string last_number(std::span<const std::string_view> words) {
   std::string number;
-  for (const std::string& word : words) {
+  for (const std::string_view word : words) {
     if (!starts_with_digit(word)) {
       return words.size() == 1 || lower_case(word) == "nan" ? "nan" : "";
     }
     const bool goes_on = number.find_first_of(".,") == nowhere &&
                          std::min(word.find_first_of(".,"), word.size()) == 3;
-    if (!goes_on) {
-      number.clear();
-    }
-    number += word;
+    number = (goes_on ? number : "") + std::string(word);
   }
   return number;
 }
 
+/// The metric that a row gives, if any. Its text is empty if the row is prose.
+std::optional<std::pair<NcuMetric, NcuValue>> metric_in(std::string_view line) {
+  constexpr std::size_t longest_row = 512;
+  constexpr std::size_t most_label_words = 5;
+  // A quotation's marks are no words.
+  const std::vector<std::string_view> words = words_between(line.substr(0, longest_row), " \t|>");
+  std::string label;
+  for (std::size_t used = 1; used < words.size() && used <= most_label_words; ++used) {
+    label.append(used > 1 ? " " : "").append(words[used - 1]);
+    if (const std::optional<NcuMetric> metric = ncu_metric(label)) {
+      const std::span rest = std::span(words).subspan(used);
+      const bool has_unit = rest.size() > 1 && !starts_with_digit(rest.front());
+      return {{*metric, metric == NcuMetric::gpu_name
+                            ? NcuValue{"", join({rest.begin(), rest.end()}, " ")}
+                            : NcuValue{std::string(has_unit ? rest.front() : ""),
+                                       last_number(rest.subspan(has_unit ? 1 : 0))}}};
+    }
+  }
+  return std::nullopt;
+}
+
 /// Whether a value lacks the two decimals that a percentage or a scaled unit always has.
 bool lacks_decimals(const NcuValue& value) {
-  const bool has_them =
-      value.unit == "%" || nanoseconds_in(value.unit) > 1 || bytes_in(value.unit) > 1;
-  const std::size_t mark = value.text.find_last_of(".,");
-  return has_them && (mark == nowhere || value.text.size() - mark < 3);
+  return (value.unit == "%" || nanoseconds_in(value.unit) > 1 || bytes_in(value.unit) > 1) &&
+         decimals_in(value.text) < 2;
 }
 
 class NcuText {
@@ -82,15 +88,16 @@ public:
       seen_ = seen_ || now_->in_statistics || line == "Section: Occupancy";
     } else if (line.starts_with("Device ")) {
       read_device(line);
-    } else if (!read_heading(line)) {
-      read_metric(line);
+    } else if (const auto row = read_heading(line) ? std::nullopt : metric_in(line);
+               row && !row->second.text.empty()) {
+      add_metric(row->first, row->second);
     }
     if (now_ != nullptr) {
       now_->widths = {now_->widths[1], line.size()};
     }
   }
 
-  std::optional<NcuLaunches> finish() {
+  bool finish() {
     for (const auto& [source, open] : open_) {
       const auto& metrics = open.launch->metrics;
       if (open.has_heading &&
@@ -100,7 +107,10 @@ public:
         remark_cut_launch(lines_->recording());
       }
     }
-    return seen_ ? std::optional(std::move(launches_)) : std::nullopt;
+    if (seen_) {
+      record_ncu_launches(std::move(launches_), lines_->recording());
+    }
+    return seen_;
   }
 
 private:
@@ -113,9 +123,9 @@ private:
     std::array<std::size_t, 2> widths = {}; ///< Of its last two lines.
   };
 
-  void start_launch() {
-    now_ = &(open_[lines_->source] = {&launches_.start()});
-    now_->launch->capability = capability_;
+  void start_launch(NcuLaunch launch = {}) {
+    launch.capability = capability_;
+    now_ = &(open_[lines_->source] = {&add_ncu_launch(std::move(launch), launches_)});
   }
 
   void read_device(std::string_view line) {
@@ -146,50 +156,19 @@ private:
       }
     }
     read_device(line.substr(name_end));
-    start_launch();
+    const std::optional<Count> calls = printed_count(value_after(line, ", Invocations "));
+    start_launch({std::string(trim(line.substr(0, name_end))), "", grid, block,
+                  std::max<Count>(calls.value_or(1), 1)});
     seen_ = now_->has_heading = true;
-    NcuLaunch& launch = *now_->launch;
-    launch.name = trim(line.substr(0, name_end));
-    launch.grid = grid;
-    launch.block = block;
-    launch.calls =
-        std::max<Count>(printed_count(value_after(line, ", Invocations ")).value_or(1), 1);
     return true;
   }
 
-  void read_metric(std::string_view line) {
-    constexpr std::size_t longest_row = 512;
-    constexpr std::size_t most_label_words = 5;
-    const std::vector<std::string> words = words_of(line.substr(0, longest_row));
-    std::string label;
-    std::optional<NcuMetric> metric;
-    std::size_t used = 0;
-    while (!metric && used < std::min(words.size(), most_label_words)) {
-      label += (used > 0 ? " " : "") + words[used];
-      metric = ncu_metric(label);
-      ++used;
-    }
-    if (!metric || used == words.size()) {
-      return;
-    }
-    NcuValue value;
-    std::span<const std::string> rest = std::span(words).subspan(used);
-    if (metric == NcuMetric::gpu_name) {
-      value.text = join({rest.begin(), rest.end()}, " ");
-    } else {
-      if (rest.size() > 1 && !starts_with_digit(rest.front())) {
-        value.unit = rest.front();
-        rest = rest.subspan(1);
-      }
-      value.text = last_number(rest);
-    }
-    if (value.text.empty()) {
-      return;
-    }
+  void add_metric(NcuMetric metric, const NcuValue& value) {
     if (now_ == nullptr || (!now_->has_heading && metric != NcuMetric::sm_count &&
-                            now_->launch->metrics.contains(*metric))) {
+                            now_->launch->metrics.contains(metric))) {
       start_launch();
     }
+    const std::string_view line = lines_->text;
     // Values are aligned on the right, so a whole row is as wide as those before it.
     const auto [earlier, before] = now_->widths;
     if (!lines_->ended() &&
@@ -198,12 +177,12 @@ private:
       remark_cut_launch(lines_->recording());
       return;
     }
-    now_->launch->metrics[*metric] = std::move(value);
+    now_->launch->metrics[metric] = value;
     seen_ = seen_ || metric == NcuMetric::registers;
   }
 
   const ProfileLines* lines_;
-  NcuLaunches launches_;
+  std::deque<NcuLaunch> launches_;
   std::map<std::string, Open> open_;
   Open* now_ = nullptr;
   std::string capability_;
@@ -212,9 +191,12 @@ private:
 
 } // namespace
 
-std::optional<NcuLaunches> read_ncu_text(ProfileLines& lines, const std::function<bool()>& ends) {
+bool read_ncu_text(ProfileLines& lines, const std::function<bool()>& is_other) {
   NcuText text(lines);
-  while (lines.next() && !ends()) {
+  while (lines.next()) {
+    if (is_other()) {
+      return false;
+    }
     text.read_line();
   }
   return text.finish();

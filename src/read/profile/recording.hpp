@@ -4,21 +4,12 @@
 
 #include "io/blob.hpp"
 
-#include <warpfit/error.hpp>
 #include <warpfit/profile.hpp>
 
-#include <cstddef>
-#include <cstdint>
 #include <deque>
 #include <functional>
 #include <map>
-#include <optional>
 #include <set>
-#include <span>
-#include <string>
-#include <string_view>
-#include <utility>
-#include <vector>
 
 namespace warpfit::detail {
 

@@ -14,31 +14,14 @@
 #include "os/file.hpp"
 #include "os/path.hpp"
 #include "read/profile/formats.hpp"
-#include "read/profile/hardware.hpp"
-#include "support/text.hpp"
+#include "support/numbers.hpp"
 
-#include <algorithm>
-#include <array>
+#include <fmt/core.h>
 
 namespace warpfit::detail {
 namespace {
 
-using Sides = std::array<CsvColumn, 3>;
-
-Sides sides_of(const CsvHeader& header, const std::string& title, std::string_view first_title) {
-  return {header.find({title + "_x", title, first_title}), header.find({title + "_y"}),
-          header.find({title + "_z"})};
-}
-
-std::optional<Dim3> dims_in(const CsvRows& rows, const Sides& sides) {
-  return sides[1] ? dims_of(rows.count(sides[0]), rows.count(sides[1]), rows.count(sides[2]))
-                  : dims_of(rows.count(sides[0]));
-}
-
-/// `4`, or `Agent 4`.
-Count agent_number(std::string_view text) {
-  return printed_count(text.substr(text.rfind(' ') + 1)).value_or(0);
-}
+constexpr const char* how_to_record = "record it with rocprofv3 --kernel-trace";
 
 void read_agents(const std::string& path, Recording& recording) {
   if (!os::status_of(path).is_regular()) {
@@ -47,118 +30,89 @@ void read_agents(const std::string& path, Recording& recording) {
   TextStream stream(Blob::open(path));
   ProfileLines lines(stream, recording);
   lines.next();
-  const CsvHeader header(lines.text);
-  const CsvColumn id = header.find({"logical_node_id", "node_id"});
-  const CsvColumn arch = header.find({"gpu_arch", "gpu_soc", "name"});
-  const CsvColumn name = header.find({"product_name", "gpu_model"});
-  const CsvColumn units = header.find({"cu_count", "cu_per_gpu", "numcu"});
-  for (CsvRows rows(lines, header, {id, arch, name, units}); rows.next();) {
+  CsvRows rows(lines.text, &lines);
+  const char* const id = "logical_node_id|node_id";
+  const char* const arch = "gpu_arch|gpu_soc|name";
+  const char* const name = "product_name|gpu_model";
+  const char* const units = "cu_count|cu_per_gpu|numcu";
+  for (rows.need({id, arch, name, units}); rows.next();) {
     if (rows.text(arch).starts_with("gfx")) {
-      recording.devices[rows.count(id).value_or(-1)] = {std::string(rows.text(name)),
-                                                        std::string(rows.text(arch)),
-                                                        as_sm_count(rows.count(units))};
+      recording.devices[rows.count(id).value_or(-1)] =
+          device_with_arch(rows.text(name), rows.text(arch), rows.count(units));
     }
   }
 }
 
+/// What a kernel's symbol adds to each of its dispatches.
+struct KernelSymbol {
+  std::string mangled;
+  std::optional<Count> vgprs, agprs, sgprs, static_lds;
+
+  bool operator==(const KernelSymbol&) const = default;
+
+  void complete(LaunchFacts& facts) const {
+    facts.mangled = mangled;
+    facts.static_shared_bytes = facts.static_shared_bytes ? facts.static_shared_bytes : static_lds;
+    if (!facts.registers) {
+      facts.registers = vgprs;
+      facts.accumulation_registers = agprs;
+      facts.scalar_registers = sgprs;
+    }
+  }
+};
+
 class RocprofProcesses final : public JsonFormat {
 public:
-  RocprofProcesses() {
+  explicit RocprofProcesses(Recording& recording) {
+    const auto add_agent = [&recording](JsonRow row) {
+      if (constexpr Count gpu = 2; row[0].integer && row[1].integer == gpu) {
+        recording.devices[*row[0].integer] =
+            device_with_arch(row[2].text, row[3].text, row[4].integer);
+      }
+    };
+    const auto add_symbol = [this](JsonRow row) {
+      symbols_[row[0].integer.value_or(-1)] = {row[1].text, row[2].integer, row[3].integer,
+                                               row[4].integer, row[5].integer};
+    };
+    // Symbols may come later, so a dispatch waits until its process ends.
+    const auto add_dispatch = [this](JsonRow row) {
+      dispatches_.add(row[0].integer.value_or(-1),
+                      {.device = row[1].integer.value_or(0),
+                       .grid = grid_in_blocks(dims_at(row, 8), dims_at(row, 5)),
+                       .block = dims_at(row, 5),
+                       .total_shared_bytes = row[4].integer},
+                      row[2].integer, elapsed(row[2].integer, row[3].integer));
+    };
+    const auto end_process = [this, &recording](JsonRow /*row*/) {
+      recording.vendor = Vendor::amd;
+      recording.when_empty = how_to_record;
+      dispatches_.move_to(recording,
+                          [&](Count id, LaunchFacts& facts) { symbols_[id].complete(facts); });
+      symbols_.clear();
+    };
     rows = {
-        {"rocprofiler-sdk-tool/*", {}, [this](ProfileRow /*row*/) { end_process(); }},
+        {"rocprofiler-sdk-tool/*", {}, end_process},
         {"rocprofiler-sdk-tool/*/agents/*",
-         {"id/handle", "type", "name", "product_name", "cu_count"},
-         [this](ProfileRow row) { add_agent(row); }},
+         {"id/handle", "type", "product_name", "name", "cu_count"},
+         add_agent},
         {"rocprofiler-sdk-tool/*/kernel_symbols/*",
-         {"kernel_id", "kernel_name", "group_segment_size", "arch_vgpr_count", "accum_vgpr_count",
-          "sgpr_count"},
-         [this](ProfileRow row) { add_symbol(row); }},
+         {"kernel_id", "kernel_name", "arch_vgpr_count", "accum_vgpr_count", "sgpr_count",
+          "group_segment_size"},
+         add_symbol},
         {"rocprofiler-sdk-tool/*/buffer_records/kernel_dispatch/*",
          {"dispatch_info/kernel_id", "dispatch_info/agent_id/handle", "start_timestamp",
           "end_timestamp", "dispatch_info/group_segment_size", "dispatch_info/workgroup_size/x",
           "dispatch_info/workgroup_size/y", "dispatch_info/workgroup_size/z",
           "dispatch_info/grid_size/x", "dispatch_info/grid_size/y", "dispatch_info/grid_size/z"},
-         [this](ProfileRow row) { add_dispatch(row); }},
-    };
+         add_dispatch}};
   }
 
-  std::optional<Recording> finish() override {
-    recording_.vendor = Vendor::amd;
-    recording_.when_empty = "record it with rocprofv3 --kernel-trace";
-    return rows.front().present ? std::optional(std::move(recording_)) : std::nullopt;
-  }
+  bool finish() override { return rows.front().present; }
 
 private:
-  void add_agent(ProfileRow row) {
-    constexpr Count gpu = 2;
-    if (row[0].integer && row[1].integer == gpu) {
-      recording_.devices[*row[0].integer] = {row[3].text, row[2].text, as_sm_count(row[4].integer)};
-    }
-  }
-
-  void add_symbol(ProfileRow row) {
-    symbols_[row[0].integer.value_or(-1)].assign(row.begin(), row.end());
-  }
-
-  /// Symbols may come later, so a dispatch waits until its process ends.
-  void add_dispatch(ProfileRow row) {
-    LaunchFacts facts{.device = row[1].integer.value_or(0),
-                      .block = dims_at(row, 5),
-                      .total_shared_bytes = row[4].integer};
-    facts.grid = grid_in_blocks(dims_at(row, 8), facts.block);
-    dispatches_.add(row[0].integer.value_or(-1), facts, row[2].integer,
-                    elapsed(row[2].integer, row[3].integer));
-  }
-
-  void end_process() {
-    dispatches_.move_to(recording_, [&](Count id, LaunchFacts& facts) {
-      if (const auto found = symbols_.find(id); found != symbols_.end()) {
-        const std::vector<JsonValue>& symbol = found->second;
-        facts.mangled = symbol[1].text;
-        facts.static_shared_bytes = symbol[2].integer;
-        facts.registers = symbol[3].integer;
-        facts.accumulation_registers = symbol[4].integer;
-        facts.scalar_registers = symbol[5].integer;
-      }
-    });
-    symbols_.clear();
-  }
-
-  Recording recording_;
   WaitingCalls dispatches_;
-  std::map<Count, std::vector<JsonValue>> symbols_;
+  std::map<Count, KernelSymbol> symbols_;
 };
-
-/// From the JSON that describes an agent.
-std::optional<Count> compute_units_in(std::string_view json) {
-  json = text_after(text_after(json, "\"cu_count\""), ":");
-  return printed_count(trim(json.substr(0, json.find_first_of(",}"))));
-}
-
-struct RocpdSymbol {
-  std::string mangled;
-  std::optional<Count> vgprs, agprs, sgprs;
-
-  bool operator==(const RocpdSymbol&) const = default;
-};
-
-/// By the name that is shown, with its id and with none. Empty where that stands for several.
-auto symbols_in(const Database& database) {
-  std::map<std::pair<std::string, std::optional<Count>>, RocpdSymbol> symbols;
-  database.each_row(
-      "rocpd_info_kernel_symbol",
-      {"display_name", "id", "kernel_name", "arch_vgpr_count", "accum_vgpr_count", "sgpr_count"},
-      [&](ProfileRow row) {
-        const RocpdSymbol symbol{row[2].text, row[3].integer, row[4].integer, row[5].integer};
-        for (const std::optional<Count> id : {row[1].integer, {}}) {
-          RocpdSymbol& known = symbols.try_emplace({row[0].text, id}, symbol).first->second;
-          known = known == symbol
-                      ? known
-                      : RocpdSymbol{known.mangled == symbol.mangled ? symbol.mangled : ""};
-        }
-      });
-  return symbols;
-}
 
 /// A spreadsheet keeps 15 digits. If both timestamps have only zeros after those, the nanoseconds
 /// that they were rounded to; otherwise 1.
@@ -172,133 +126,114 @@ Count spreadsheet_step(std::optional<Count> start, std::optional<Count> end) {
 
 } // namespace
 
-bool is_rocprof_csv(const CsvHeader& header) {
-  return header.find({"kernelname", "kernel_name"}) &&
-         header.find({"wgr", "workgroup_size", "workgroup_size_x"});
-}
-
-void read_rocprof_csv(ProfileLines& lines, const CsvHeader& header) {
-  Recording& recording = lines.recording();
+void read_rocprof_csv(CsvRows& rows, Recording& recording) {
   recording.vendor = Vendor::amd;
-  const CsvColumn name = header.find({"kernelname", "kernel_name"});
-  const CsvColumn agent = header.find({"agent_id", "gpu_id", "gpu-id"});
-  const Sides block = sides_of(header, "workgroup_size", "wgr");
-  const Sides grid = sides_of(header, "grid_size", "grd");
-  const CsvColumn vgprs = header.find({"arch_vgpr", "vgpr_count", "vgpr"});
-  const CsvColumn agprs = header.find({"accum_vgpr", "accum_vgpr_count"});
-  const CsvColumn sgprs = header.find({"sgpr", "sgpr_count"});
-  const CsvColumn wave = header.find({"wave_size"});
-  const CsvColumn static_lds =
-      header.find({"guid"}) ? std::nullopt : header.find({"lds_block_size"});
-  const CsvColumn lds =
-      static_lds
-          ? std::nullopt
-          : header.find({"lds", "lds_per_workgroup", "group_segment_size", "lds_block_size"});
-  const CsvColumn start = header.find({"start_timestamp", "beginns"});
-  const CsvColumn end = header.find({"end_timestamp", "endns"});
-  const CsvColumn dispatch =
-      header.find({"counter_name"}) ? header.find({"dispatch_id"}) : std::nullopt;
-
+  const char* const name = "kernelname|kernel_name";
+  const char* const block = "workgroup_size_x|workgroup_size|wgr";
+  const char* const grid = "grid_size_x|grid_size|grd";
+  const char* const vgprs = "arch_vgpr|vgpr_count|vgpr";
+  const char* const agprs = "accum_vgpr|accum_vgpr_count";
+  const char* const sgprs = "sgpr|sgpr_count";
+  const char* const end = "end_timestamp|endns";
+  const bool is_static = rows.has("lds_block_size") && !rows.has("guid");
+  const char* const lds =
+      is_static ? "lds_block_size" : "lds|lds_per_workgroup|group_segment_size|lds_block_size";
+  const auto dims = [&](const char* x, const char* y, const char* z) {
+    return rows.has(y) ? rows.dims(x, y, z) : dims_of(rows.count(x));
+  };
   std::optional<Count> last_dispatch;
   Count step = largest_count; // It takes only one row that is not round to show that none is.
-  for (CsvRows rows(
-           lines, header,
-           {name, block[0], block[2], grid[0], grid[2], vgprs, agprs, sgprs, static_lds, lds, end});
-       rows.next();) {
-    const std::optional<Dim3> threads = dims_in(rows, block);
-    const std::optional<Dim3> blocks = grid_in_blocks(dims_in(rows, grid), threads);
+  rows.need({name, block, "workgroup_size_z", grid, "grid_size_z", vgprs, agprs, sgprs, lds, end});
+  while (rows.next()) {
+    const std::string_view agent = rows.text("agent_id|gpu_id|gpu-id"); // `4`, or `Agent 4`.
+    LaunchFacts facts{.name = rows.text(name),
+                      .device = printed_count(agent.substr(agent.rfind(' ') + 1)).value_or(0),
+                      .block = dims(block, "workgroup_size_y", "workgroup_size_z"),
+                      .registers = rows.count(vgprs),
+                      .accumulation_registers = rows.count(agprs),
+                      .scalar_registers = rows.count(sgprs),
+                      .wave_size = rows.count("wave_size")};
+    facts.grid = grid_in_blocks(dims(grid, "grid_size_y", "grid_size_z"), facts.block);
+    (is_static ? facts.static_shared_bytes : facts.total_shared_bytes) = rows.count(lds);
     // A row of totals from a spreadsheet has numbers, but no name.
-    if (!threads || (grid[0] && !blocks) || rows.text(name).empty()) {
+    if (!facts.block || (rows.has(grid) && !facts.grid) || facts.name.empty()) {
       rows.reject();
       continue;
     }
-    if (dispatch && rows.count(dispatch) &&
-        std::exchange(last_dispatch, rows.count(dispatch)) == rows.count(dispatch)) {
+    const auto dispatch = rows.has("counter_name") ? rows.count("dispatch_id") : std::nullopt;
+    if (dispatch && std::exchange(last_dispatch, dispatch) == dispatch) {
       continue;
     }
-    step = std::min(step, spreadsheet_step(rows.count(start), rows.count(end)));
+    const std::optional<Count> start = rows.count("start_timestamp|beginns");
+    step = std::min(step, spreadsheet_step(start, rows.count(end)));
     const bool is_lost = step >= 1000 || contains_any(rows.text(end), {"E+", "e+"});
     if (is_lost || step >= 100) {
-      recording.remark(
-          Severity::warning, "rounded_times",
-          std::string(
-              "its timestamps were rounded, as a spreadsheet does on saving, so the times are ") +
-              (is_lost ? "lost" : "only good to 100 ns") + "; use the file that rocprof wrote");
+      recording.remark(Severity::warning, "rounded_times",
+                       fmt::format("its timestamps were rounded, as a spreadsheet does on saving, "
+                                   "so the times are {}; use the file that rocprof wrote",
+                                   is_lost ? "lost" : "only good to 100 ns"));
     }
-    recording.add_call({.name = rows.text(name),
-                        .device = agent_number(rows.text(agent)),
-                        .grid = blocks,
-                        .block = threads,
-                        .registers = rows.count(vgprs),
-                        .accumulation_registers = rows.count(agprs),
-                        .scalar_registers = rows.count(sgprs),
-                        .wave_size = rows.count(wave),
-                        .static_shared_bytes = rows.count(static_lds),
-                        .total_shared_bytes = rows.count(lds)},
-                       rows.count(start),
-                       is_lost ? std::nullopt : elapsed(rows.count(start), rows.count(end)));
+    recording.add_call(facts, start, is_lost ? std::nullopt : elapsed(start, rows.count(end)));
   }
 }
 
-void read_rocprof_agents(const std::string& path, Recording& recording) {
-  try {
-    for (const std::string_view kind : {"kernel_trace", "counter_collection"}) {
-      if (const std::size_t at = path.rfind(kind); at != std::string::npos) {
-        read_agents(path.substr(0, at) + "agent_info.csv", recording);
-      }
+void read_rocprof_agents(const std::string& path, Recording& recording) try {
+  for (const std::string_view kind : {"kernel_trace", "counter_collection"}) {
+    if (const std::size_t at = path.rfind(kind); at != std::string::npos) {
+      read_agents(path.substr(0, at) + "agent_info.csv", recording);
     }
-    if (recording.devices.empty()) {
-      read_agents(os::path_in(os::folder_of(path), "sysinfo.csv"), recording);
-    }
-  } catch (const ReadError& error) {
-    recording.remark(Severity::warning, "unknown_gpu",
-                     std::string("the file beside it that names the GPU was not read: ") +
-                         error.what());
   }
+  if (recording.devices.empty()) {
+    read_agents(os::path_in(os::folder_of(path), "sysinfo.csv"), recording);
+  }
+} catch (const ReadError& error) {
+  recording.remark(
+      Severity::warning, "unknown_gpu",
+      fmt::format("the file beside it that names the GPU was not read: {}", error.what()));
 }
 
-std::unique_ptr<JsonFormat> rocprof_json_format() { return std::make_unique<RocprofProcesses>(); }
+std::unique_ptr<JsonFormat> rocprof_json_format(Recording& recording) {
+  return std::make_unique<RocprofProcesses>(recording);
+}
 
-bool read_rocpd(const Database& database, Recording& recording) {
-  if (!database.has("rocpd_metadata") || !database.has("kernels")) {
-    return false;
-  }
+void read_rocpd(const Database& database, Recording& recording) {
   recording.vendor = Vendor::amd;
-  recording.when_empty = "record it with rocprofv3 --kernel-trace";
-  database.each_row("rocpd_info_agent", {"absolute_index", "name", "product_name", "extdata"},
-                    [&](ProfileRow row) {
-                      if (row[0].integer && row[1].text.starts_with("gfx")) {
-                        recording.devices[*row[0].integer] = {
-                            row[2].text, row[1].text, as_sm_count(compute_units_in(row[3].text))};
-                      }
-                    });
-  auto symbols = symbols_in(database);
-  database.each_row("kernels",
-                    {"name", "agent_abs_index agent_absolute_index", "start", "duration",
-                     "workgroup_x", "workgroup_y", "workgroup_z", "grid_x", "grid_y", "grid_z",
-                     "vgpr_count arch_vgpr_count", "accum_vgpr_count", "sgpr_count",
-                     "static_lds_size static_lds_block_size", "lds_size lds_block_size",
-                     "kernel_id"},
-                    [&](ProfileRow row) {
-                      const auto by_id = symbols.find({row[0].text, row[15].integer});
-                      const RocpdSymbol& symbol =
-                          by_id != symbols.end() ? by_id->second : symbols[{row[0].text, {}}];
-                      const bool has_registers = row[10].integer.has_value();
-                      const auto block = dims_at(row, 4);
-                      recording.add_call(
-                          {.name = row[0].text,
-                           .mangled = symbol.mangled,
-                           .device = row[1].integer.value_or(0),
-                           .grid = grid_in_blocks(dims_at(row, 7), block),
-                           .block = block,
-                           .registers = has_registers ? row[10].integer : symbol.vgprs,
-                           .accumulation_registers = has_registers ? row[11].integer : symbol.agprs,
-                           .scalar_registers = has_registers ? row[12].integer : symbol.sgprs,
-                           .static_shared_bytes = row[13].integer,
-                           .total_shared_bytes = row[14].integer},
-                          row[2].integer, row[3].integer);
-                    });
-  return true;
+  recording.when_empty = how_to_record;
+  for (const auto row = database.rows("rocpd_info_agent"); row->next();) {
+    if (row->count("absolute_index") && row->text("name").starts_with("gfx")) {
+      // The rest of its description is JSON.
+      std::string_view units =
+          trim(text_after(text_after(row->text("extdata"), "\"cu_count\""), ":"));
+      recording.devices[*row->count("absolute_index")] =
+          device_with_arch(row->text("product_name"), row->text("name"), take_number<Count>(units));
+    }
+  }
+  // By the name that is shown, with its id and with none. Empty where that stands for several.
+  std::map<std::pair<std::string, std::optional<Count>>, KernelSymbol> symbols;
+  for (const auto row = database.rows("rocpd_info_kernel_symbol"); row->next();) {
+    const KernelSymbol own{std::string(row->text("kernel_name")), row->count("arch_vgpr_count"),
+                           row->count("accum_vgpr_count"), row->count("sgpr_count")};
+    const std::string name(row->text("display_name"));
+    for (const std::optional<Count> id : {row->count("id"), {}}) {
+      KernelSymbol& known = symbols.try_emplace({name, id}, own).first->second;
+      known = known == own ? own : KernelSymbol{known.mangled == own.mangled ? own.mangled : ""};
+    }
+  }
+  for (const auto row = database.rows("kernels"); row->next();) {
+    LaunchFacts facts{.name = row->text("name"),
+                      .device = row->count("agent_abs_index|agent_absolute_index").value_or(0),
+                      .block = row->dims("workgroup_x", "workgroup_y", "workgroup_z"),
+                      .registers = row->count("vgpr_count|arch_vgpr_count"),
+                      .accumulation_registers = row->count("accum_vgpr_count"),
+                      .scalar_registers = row->count("sgpr_count"),
+                      .static_shared_bytes = row->count("static_lds_size|static_lds_block_size"),
+                      .total_shared_bytes = row->count("lds_size|lds_block_size")};
+    facts.grid = grid_in_blocks(row->dims("grid_x", "grid_y", "grid_z"), facts.block);
+    const std::string name(facts.name);
+    const auto by_id = symbols.find({name, row->count("kernel_id")});
+    (by_id != symbols.end() ? by_id->second : symbols[{name, {}}]).complete(facts);
+    recording.add_call(facts, row->count("start"), row->count("duration"));
+  }
 }
 
 } // namespace warpfit::detail

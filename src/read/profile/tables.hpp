@@ -1,21 +1,9 @@
-// Rows and numbers, out of whatever a profiler keeps them in: CSV, JSON or an SQLite database.
+// Rows and numbers, out of whatever a profiler keeps them in: CSV or an SQLite database.
 #pragma once
 
-#include "io/json.hpp"
+#include "io/text_stream.hpp"
+#include "read/log/log.hpp"
 #include "read/profile/recording.hpp"
-
-#include <warpfit/model/common.hpp>
-
-#include <cstddef>
-#include <cstdint>
-#include <functional>
-#include <initializer_list>
-#include <memory>
-#include <optional>
-#include <span>
-#include <string>
-#include <string_view>
-#include <vector>
 
 namespace warpfit::detail {
 
@@ -33,66 +21,77 @@ public:
   [[nodiscard]] Recording& recording() const { return *recording_; }
 
   std::string raw;
-  std::string text;   ///< As in `LogLine`: without colours and prefixes.
-  std::string source; ///< Which rank or job printed it, where a prefix says so.
+  std::string_view text; ///< Without colours and prefixes.
+  std::string source;    ///< Which rank or job printed it, where a prefix says so.
   Count number = 0;
 
 private:
   TextStream* stream_;
   Recording* recording_;
+  LogLines clean_;
 };
 
-/// A place in a row; empty if the file lacks that column.
-using CsvColumn = std::optional<std::size_t>;
-
-/// CSV as profilers write it and as spreadsheets save it: with commas, semicolons or tabs, after
-/// lines of the program's own output, and with rows of any length.
-class CsvHeader {
+/// A table's rows, one at a time. A column is asked for by its titles in any case, with `|` between
+/// them, and one that the table lacks is empty. Its place is remembered by the address of `names`,
+/// so that text must last as long as this.
+class Rows {
 public:
-  explicit CsvHeader(std::string_view line);
-
-  /// The first of `names`, which are in lower case. A unit in brackets after a title is ignored.
-  [[nodiscard]] CsvColumn find(std::initializer_list<std::string_view> names) const;
-  /// `ns` for `Duration (ns)`.
-  [[nodiscard]] std::string_view unit(CsvColumn column) const;
-  [[nodiscard]] const std::vector<std::string>& titles() const { return titles_; }
-  [[nodiscard]] char separator() const { return separator_; }
-
-private:
-  char separator_ = ',';
-  std::vector<std::string> titles_; ///< In lower case.
-};
-
-/// The rows after a header, which is the present line. Each is read, or else counted in an error.
-class CsvRows {
-public:
-  /// The first two outlive this. A row has to reach each of the `needed` columns that exists.
-  CsvRows(ProfileLines& lines, const CsvHeader& header, std::initializer_list<CsvColumn> needed);
+  virtual ~Rows() = default;
 
   /// Returns false at the end.
-  bool next();
-  /// Counts the present row as one that could not be read.
-  void reject();
+  virtual bool next() = 0;
+  [[nodiscard]] bool has(const char* names) const { return find(names) < titles.size(); }
+  [[nodiscard]] std::string_view text(const char* names) const { return text_at(find(names)); }
+  [[nodiscard]] std::optional<Count> count(const char* names) const {
+    return count_at(find(names));
+  }
+  [[nodiscard]] std::optional<Dim3> dims(const char* x, const char* y, const char* z) const {
+    return dims_of(count(x), count(y), count(z));
+  }
+  /// What is in brackets after the title: `ns` for `Duration (ns)`.
+  [[nodiscard]] std::string_view unit(const char* names) const;
 
-  /// Trimmed; empty if the row lacks it.
-  [[nodiscard]] std::string_view text(CsvColumn column) const;
-  [[nodiscard]] std::optional<Count> count(CsvColumn column) const;
+  std::vector<std::string> titles; ///< In lower case.
+
+protected:
+  /// Beyond every cell if there is no such column.
+  [[nodiscard]] std::size_t find(const char* names) const;
 
 private:
+  [[nodiscard]] virtual std::string_view text_at(std::size_t column) const = 0;
+  [[nodiscard]] virtual std::optional<Count> count_at(std::size_t column) const = 0;
+
+  mutable std::vector<std::pair<const char*, std::size_t>> found_;
+};
+
+/// CSV as profilers write it and as spreadsheets save it: with commas, semicolons or tabs, among
+/// lines of the program's own output. Each row is read, or else counted in an error.
+class CsvRows final : public Rows {
+public:
+  /// `header` is the present one of `lines`, which may be null if no row is read.
+  CsvRows(std::string_view header, ProfileLines* lines);
+
+  /// A row has to reach each of these columns that exists. Otherwise it needs every column.
+  void need(std::initializer_list<const char*> columns);
+  bool next() override;
+  /// Counts the present row as one that could not be read.
+  void reject() { first_rejected_ = rejected_++ == 0 ? lines_->number : first_rejected_; }
+  [[nodiscard]] const std::string& source() const { return lines_->source; }
+
+private:
+  [[nodiscard]] std::string_view text_at(std::size_t column) const override;
+  [[nodiscard]] std::optional<Count> count_at(std::size_t column) const override;
   [[nodiscard]] bool may_be_cut(std::string_view line) const;
 
   ProfileLines* lines_;
-  const CsvHeader* header_;
-  std::size_t least_cells_;
+  char separator_;
   bool prefixed_;
+  std::size_t least_cells_;
   bool in_other_table_ = false;
   Count rejected_ = 0;
   Count first_rejected_ = 0;
   std::vector<std::string> cells_;
 };
-
-/// A database's rows take the same form as those of JSON.
-using ProfileRow = JsonRow;
 
 /// An SQLite file, opened so that nothing is written, not even beside it. Its views are SQL that
 /// the file chose, so the work of reading it is bounded by its size. Everything throws `ReadError`,
@@ -101,14 +100,10 @@ class Database {
 public:
   virtual ~Database() = default;
 
-  /// Whether there is a table or a view of that name.
-  [[nodiscard]] virtual bool has(std::string_view table) const = 0;
-
-  /// Calls `take` for each row that meets `condition`, if there is such a table. A column may have
-  /// several names, with spaces between them. One that the table lacks is empty.
-  virtual void each_row(std::string_view table, const std::vector<std::string_view>& columns,
-                        const std::function<void(ProfileRow)>& take,
-                        std::string_view condition = "1") const = 0;
+  /// Those that meet `condition`. A table or a view that is not there has no titles and no rows.
+  [[nodiscard]] virtual std::unique_ptr<Rows> rows(const char* table,
+                                                   std::string_view condition = "1") const = 0;
+  [[nodiscard]] bool has(const char* table) const { return !rows(table)->titles.empty(); }
 };
 
 /// The file at `path` or, if that is empty, the rest of `stream`. `size` is the file's.
@@ -126,6 +121,11 @@ std::optional<char> decimal_mark_of(std::string_view text, bool is_whole);
 
 /// `decimal_mark` settles an ambiguous one. Empty for what is not a number, such as `nan`.
 std::optional<double> printed_real(std::string_view text, char decimal_mark);
+
+/// How many characters follow its last mark.
+inline std::size_t decimals_in(std::string_view number) {
+  return number.size() - std::min(number.find_last_of(".,"), number.size() - 1) - 1;
+}
 
 /// The nanoseconds in `us`, `usecond` and so on; 0 for another word.
 double nanoseconds_in(std::string_view unit);

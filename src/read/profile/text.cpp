@@ -1,6 +1,5 @@
 // A profile's text: its lines, the rows of CSV among them, and its numbers.
 #include "support/text.hpp"
-#include "read/log/log.hpp"
 #include "read/profile/tables.hpp"
 #include "support/numbers.hpp"
 
@@ -15,6 +14,7 @@
 namespace warpfit::detail {
 namespace {
 
+constexpr std::size_t npos = std::string_view::npos;
 constexpr std::string_view marks = ".,";
 constexpr std::size_t group_digits = 3;
 
@@ -25,18 +25,13 @@ std::string digits_and_marks(std::string_view text) {
                                                     "\u2009", "\u202f", "\u2019"};
   std::string kept;
   for (text = trim(text); !text.empty();) {
-    const char c = text.front();
-    if ((c >= '0' && c <= '9') || (!kept.empty() && (c == '.' || c == ','))) {
+    if (const char c = text[0];
+        (c >= '0' && c <= '9') || (!kept.empty() && (c == '.' || c == ','))) {
       kept += c;
       text.remove_prefix(1);
-      continue;
-    }
-    const auto spacer =
-        std::ranges::find_if(spacers, [&](std::string_view one) { return text.starts_with(one); });
-    if (spacer == spacers.end()) {
+    } else if (std::ranges::none_of(spacers, [&](auto one) { return take_prefix(text, one); })) {
       return "";
     }
-    text.remove_prefix(spacer->size());
   }
   return kept;
 }
@@ -45,7 +40,7 @@ char other_mark(char mark) { return mark == '.' ? ',' : '.'; }
 
 std::optional<char> evident_mark(std::string_view number) {
   const std::size_t last = number.find_last_of(marks);
-  if (last == std::string_view::npos) {
+  if (last == npos) {
     return std::nullopt;
   }
   if (const std::size_t first = number.find_first_of(marks); first != last) {
@@ -91,14 +86,13 @@ bool ProfileLines::next() {
     return false;
   }
   ++number;
-  if (constexpr std::string_view no_break_space = "\u00a0"; contains(raw, no_break_space)) {
+  if (constexpr std::string_view no_break_space = "\u00a0"; raw.find(no_break_space) != npos) {
     raw = replace_all(raw, no_break_space, " "); // From a web page.
   }
-  text.clear();
-  for_each_log_line(raw, [&](const LogLine& line) {
-    text = line.text;
-    source.assign(line.stream).append(line.rank);
-  });
+  clean_.set(raw);
+  if (text = clean_.text; !text.empty()) {
+    source.assign(clean_.stream).append(clean_.rank);
+  }
   if (std::string_view error = text; take_prefix(error, "==ERROR== ")) {
     // What follows a slash is a path.
     recording_->remark(Severity::error, "profiler_error",
@@ -108,45 +102,52 @@ bool ProfileLines::next() {
   return true;
 }
 
-CsvHeader::CsvHeader(std::string_view line) {
-  separator_ = std::ranges::max({',', ';', '\t'}, {},
-                                [&](char mark) { return std::ranges::count(line, mark); });
-  split_row(line, separator_, titles_);
-  for (std::string& title : titles_) {
-    title = lower_case(trim(title));
-  }
-}
-
-CsvColumn CsvHeader::find(std::initializer_list<std::string_view> names) const {
-  for (const std::string_view name : names) {
-    const auto found = std::ranges::find_if(
-        titles_, [&](std::string_view title) { return title.substr(0, title.find(" (")) == name; });
-    if (found != titles_.end()) {
-      return static_cast<std::size_t>(found - titles_.begin());
+std::size_t Rows::find(const char* names) const {
+  for (const auto& [asked, place] : found_) {
+    if (asked == names) {
+      return place;
     }
   }
-  return std::nullopt;
+  for (const std::string lower = lower_case(names); const auto name : split(lower, '|')) {
+    for (std::size_t place = 0; place < titles.size(); ++place) {
+      if (titles[place].substr(0, titles[place].find(" (")) == name) {
+        return found_.emplace_back(names, place).second;
+      }
+    }
+  }
+  return found_.emplace_back(names, SIZE_MAX).second;
 }
 
-std::string_view CsvHeader::unit(CsvColumn column) const {
-  const std::string_view title = column ? std::string_view(titles_[*column]) : "";
-  const std::size_t open = title.find('(');
-  return open != std::string_view::npos && title.ends_with(')')
-             ? title.substr(open + 1, title.size() - open - 2)
-             : "";
+std::string_view Rows::unit(const char* names) const {
+  std::string_view rest = has(names) ? text_after(titles[find(names)], "(") : "";
+  return take_until(rest, ")");
 }
 
-CsvRows::CsvRows(ProfileLines& lines, const CsvHeader& header,
-                 std::initializer_list<CsvColumn> needed)
-    : lines_(&lines), header_(&header), least_cells_(std::max(needed).value_or(0) + 1),
-      prefixed_(lines.text != trim(lines.raw)) {}
+CsvRows::CsvRows(std::string_view header, ProfileLines* lines)
+    : lines_(lines),
+      separator_(std::ranges::max({',', ';', '\t'}, {},
+                                  [&](char c) { return std::ranges::count(header, c); })),
+      prefixed_(lines != nullptr && lines->text != trim(lines->raw)) {
+  // Trimming would lose the empty cells at either end of a line with tabs.
+  split_row(lower_case(lines != nullptr && !prefixed_ ? lines->raw : header), separator_, titles);
+  for (std::string& title : titles) {
+    title = std::string(trim(title));
+  }
+  least_cells_ = titles.size();
+}
+
+void CsvRows::need(std::initializer_list<const char*> columns) {
+  least_cells_ = 1;
+  for (const char* names : columns) {
+    least_cells_ = std::max(least_cells_, has(names) ? find(names) + 1 : 0);
+  }
+}
 
 bool CsvRows::next() {
-  const std::vector<std::string>& titles = header_->titles();
   const auto is_blank = [](const std::string& cell) { return trim(cell).empty(); };
   while (lines_->next()) {
     const std::string_view line = prefixed_ ? lines_->text : lines_->raw;
-    const bool closed = split_row(line, header_->separator(), cells_);
+    const bool closed = split_row(line, separator_, cells_);
     // Files that were joined repeat their header. nsys stats names each report before its table.
     const bool is_header = lower_case(trim(cells_.front())) == titles.front() &&
                            lower_case(trim(cells_.back())) == titles.back();
@@ -181,12 +182,10 @@ bool CsvRows::next() {
   return false;
 }
 
-void CsvRows::reject() { first_rejected_ = rejected_++ == 0 ? lines_->number : first_rejected_; }
-
 /// For a row without a line end. Its last cell is whole if it is not needed, or ends with its quote
 /// or with a function's parameters.
 bool CsvRows::may_be_cut(std::string_view line) const {
-  const std::string_view last = text(cells_.size() - 1);
+  const std::string_view last = trim(cells_.back());
   const auto closes = [&](char open, char close) {
     return std::ranges::count(last, open) <= std::ranges::count(last, close);
   };
@@ -194,17 +193,19 @@ bool CsvRows::may_be_cut(std::string_view line) const {
          !(last.ends_with(')') && closes('(', ')') && closes('<', '>'));
 }
 
-std::string_view CsvRows::text(CsvColumn column) const {
-  return column && *column < cells_.size() ? trim(cells_[*column]) : "";
+std::string_view CsvRows::text_at(std::size_t column) const {
+  return column < cells_.size() ? trim(cells_[column]) : "";
 }
 
-std::optional<Count> CsvRows::count(CsvColumn column) const { return printed_count(text(column)); }
+std::optional<Count> CsvRows::count_at(std::size_t column) const {
+  return printed_count(text_at(column));
+}
 
 std::optional<char> decimal_mark_of(std::string_view text, bool is_whole) {
   const std::string number = digits_and_marks(text);
   const std::optional<char> evident = evident_mark(number);
   const std::size_t at = number.find_first_of(marks);
-  return !evident && is_whole && at != std::string::npos ? other_mark(number[at]) : evident;
+  return !evident && is_whole && at != npos ? other_mark(number[at]) : evident;
 }
 
 std::optional<Count> printed_count(std::string_view text) {
@@ -213,15 +214,14 @@ std::optional<Count> printed_count(std::string_view text) {
   }
   const auto [whole, decimals] =
       parts_of(digits_and_marks(text), decimal_mark_of(text, true).value_or('.'));
-  return decimals.find_first_not_of('0') == std::string::npos ? whole_number<Count>(whole)
-                                                              : std::nullopt;
+  return decimals.find_first_not_of('0') == npos ? whole_number<Count>(whole) : std::nullopt;
 }
 
 std::optional<double> printed_real(std::string_view text, char decimal_mark) {
   const std::string number = digits_and_marks(text);
   const auto [whole, decimals] = parts_of(number, evident_mark(number).value_or(decimal_mark));
   const std::optional<Count> before = whole_number<Count>(whole);
-  if (!before || decimals.find_first_of(marks) != std::string::npos) {
+  if (!before || decimals.find_first_of(marks) != npos) {
     return std::nullopt;
   }
   double fraction = 0;

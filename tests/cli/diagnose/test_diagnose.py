@@ -287,6 +287,13 @@ def test_a_target_that_the_compiler_refuses(finding, target, toolkit):
     assert "too new" not in found["cause"]  # CUDA 8 refuses compute_70 in the same words.
 
 
+@pytest.mark.parametrize("target", ["compute_85", "sm_80a", "compute_90f", "compute_190"])
+def test_a_target_that_no_toolkit_has_is_not_blamed_on_the_compiler(finding, target):
+    found = finding(f"nvcc fatal   : Unsupported gpu architecture '{target}'")
+    assert "mistyped" in found["cause"]
+    assert "CUDA" not in found["cure"]
+
+
 def test_rocminfo_names_the_gpu(finding):
     found = finding("HIP error: invalid device function\n  Name:      gfx1103\n")
     assert "HSA_OVERRIDE_GFX_VERSION=11.0.2" in found["cure"]
