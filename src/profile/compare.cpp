@@ -1,19 +1,14 @@
 // Two runs: which kernels gained or lost time, and what changed in their launches.
 #include "core/diagnostics.hpp"
 #include "names/kernel_name.hpp"
-#include "names/pattern.hpp"
 #include "profile/profile.hpp"
-#include "support/numbers.hpp"
-#include "support/text.hpp"
-
-#include <fmt/core.h>
 
 namespace warpfit {
 namespace detail {
 namespace {
 
-/// One kernel's launches in each run, the longest first.
-using RunPair = std::array<std::vector<const ProfiledLaunch*>, 2>;
+/// One kernel's launches in each run.
+using RunPair = std::array<LaunchGroup, 2>;
 
 /// By the whole name. Then a template that has one instance left on each side is taken to have had
 /// its arguments changed.
@@ -22,21 +17,20 @@ std::vector<RunPair> pair_runs(const std::array<const Profile*, 2>& runs) {
   for (std::size_t side = 0; side < runs.size(); ++side) {
     for (const ProfiledLaunch& launch : runs.at(side)->launches) {
       const KernelName name(launch.demangled);
-      by_name[omitting(omit::spelling, name.signature())].at(side).push_back(&launch);
+      by_name[omitting(omit::spelling, name.signature())].at(side).add(launch);
     }
   }
   std::vector<RunPair> pairs;
   std::map<std::string, std::vector<RunPair>> left;
   for (auto& [name, pair] : by_name) {
-    const auto& only = pair[0].empty() ? pair[1] : pair[0];
-    auto& list = pair[0].empty() || pair[1].empty()
-                     ? left[std::string(KernelName(only.front()->demangled).qualified())]
-                     : pairs;
+    const std::string& demangled = pair.at(pair[0].calls > 0 ? 0 : 1).longest().demangled;
+    const bool is_in_both = pair[0].calls > 0 && pair[1].calls > 0;
+    auto& list = is_in_both ? pairs : left[std::string(KernelName(demangled).qualified())];
     list.push_back(std::move(pair));
   }
   for (auto& [name, list] : left) {
-    if (list.size() == 2 && list[0][0].empty() != list[1][0].empty()) {
-      const std::size_t older = list[0][0].empty() ? 1 : 0;
+    if (list.size() == 2 && (list[0][0].calls > 0) != (list[1][0].calls > 0)) {
+      const std::size_t older = list[0][0].calls > 0 ? 0 : 1;
       list = {RunPair{list[older][0], list[1 - older][1]}};
     }
     std::ranges::move(list, std::back_inserter(pairs));
@@ -44,55 +38,33 @@ std::vector<RunPair> pair_runs(const std::array<const Profile*, 2>& runs) {
   return pairs;
 }
 
-/// What is compared of a launch: each label with its figure, which is empty if it is not known.
+/// What is compared of a launch: each label with its figure.
 using Traits = std::array<std::pair<std::string_view, std::string>, 6>;
 
 Traits traits_of(const ProfiledLaunch& launch) {
   const ListedLaunch shape = launch.kernel.launch.value_or(ListedLaunch{});
   const Vocabulary& words = words_for(launch.kernel.vendor);
-  const auto figure = [](std::optional<Count> value) { return value ? grouped(*value) : ""; };
+  const auto figure = [](std::optional<Count> value) { return value ? grouped(*value) : "?"; };
   const Plan& plan = launch.plan;
   return {
-      {{"grid", shape.grid ? dims_text(*shape.grid) : ""},
-       {words.block, launch.kernel.launch ? dims_text(shape.block) : ""},
+      {{"grid", shape.grid ? dims_text(*shape.grid) : "?"},
+       {words.block, launch.kernel.launch ? dims_text(shape.block) : "?"},
        {"cluster", dims_text(shape.cluster.value_or(Dim3{}))},
        {label_of(Resource::registers, plan.vendor), figure(launch.kernel.registers)},
        {words.shared, figure(shared_bytes_of(launch.kernel))},
        {"occupancy",
-        plan.occupancy ? mark_of(certainty_of(plan)) + percent(plan.occupancy->fraction()) : ""}}};
+        plan.occupancy ? mark_of(certainty_of(plan)) + percent(plan.occupancy->fraction()) : "?"}}};
 }
 
-/// On each side, the longest launch that the other side lacks. A side that has none of its own
-/// gives its longest, and if neither has one, both give the same.
-std::array<const ProfiledLaunch*, 2> telling_launches(const RunPair& pair) {
-  std::array<std::map<Traits, const ProfiledLaunch*>, 2> known;
-  for (std::size_t side = 0; side < 2; ++side) {
-    for (const ProfiledLaunch* launch : pair.at(side)) {
-      known.at(side).try_emplace(traits_of(*launch), launch);
-    }
+/// The longest of `own` that `other` lacks, or null.
+const ProfiledLaunch* longest_apart(const LaunchGroup& own, const LaunchGroup& other) {
+  std::set<Traits> known;
+  for (const ProfiledLaunch* launch : other.launches) {
+    known.insert(traits_of(*launch));
   }
-  std::array<const ProfiledLaunch*, 2> chosen = {};
-  bool differ = false;
-  for (std::size_t side = 0; side < 2; ++side) {
-    const auto& launches = pair.at(side);
-    const auto own = std::ranges::find_if(
-        launches, [&](auto* launch) { return !known.at(1 - side).contains(traits_of(*launch)); });
-    differ = differ || own != launches.end();
-    chosen.at(side) =
-        launches.empty() ? nullptr : *(own != launches.end() ? own : launches.begin());
-  }
-  return {chosen[0], differ ? chosen[1] : known[1].at(traits_of(*chosen[0]))};
-}
-
-KernelRun run_of(std::span<const ProfiledLaunch* const> launches, const ProfiledLaunch& shown) {
-  KernelRun run{.launch = shown};
-  for (const ProfiledLaunch* launch : launches) {
-    run.calls = saturating_sum(run.calls, launch->calls);
-    if (launch->total_ns) {
-      run.total_ns = saturating_sum(run.total_ns.value_or(0), *launch->total_ns);
-    }
-  }
-  return run;
+  const auto found = std::ranges::find_if(
+      own.launches, [&](auto* launch) { return !known.contains(traits_of(*launch)); });
+  return found != own.launches.end() ? *found : nullptr;
 }
 
 std::string changes_text(const ProfiledLaunch& before, const ProfiledLaunch& after) {
@@ -110,31 +82,38 @@ std::string changes_text(const ProfiledLaunch& before, const ProfiledLaunch& aft
   const Traits was = traits_of(before);
   const Traits now = traits_of(after);
   for (std::size_t at = 0; at < was.size(); ++at) {
-    const std::string& old_figure = was.at(at).second;
-    if (const auto& [label, figure] = now.at(at); figure != old_figure) {
-      parts.push_back(fmt::format("{} {} → {}", label, old_figure.empty() ? "?" : old_figure,
-                                  figure.empty() ? "?" : figure));
+    if (const auto& [label, figure] = now.at(at); figure != was.at(at).second) {
+      parts.push_back(fmt::format("{} {} → {}", label, was.at(at).second, figure));
     }
   }
   return join(parts, ", ");
 }
 
+/// Each side shows its longest launch that the other lacks, or else its longest. If neither has one
+/// of its own, both show the same.
 TimeChange change_of(const RunPair& pair) {
-  const auto [before, after] = telling_launches(pair);
-  const ProfiledLaunch& shown = after != nullptr ? *after : *before;
-  TimeChange change{.demangled = shown.demangled, .kind = shown.kind};
-  if (before != nullptr) {
-    change.before = run_of(pair[0], *before);
+  const auto& [older, newer] = pair;
+  const ProfiledLaunch* before = longest_apart(older, newer);
+  const ProfiledLaunch* after = longest_apart(newer, older);
+  if (before == nullptr && after == nullptr) {
+    after = *std::ranges::find(newer.launches, traits_of(older.longest()),
+                               [](auto* launch) { return traits_of(*launch); });
   }
-  if (after != nullptr) {
-    change.after = run_of(pair[1], *after);
-  }
-  const auto time = [](const auto& run) { return run ? run->total_ns : std::optional<Count>(0); };
-  if (time(change.before) && time(change.after)) {
-    change.change_ns = *time(change.after) - *time(change.before);
+  const auto run_of = [](const LaunchGroup& all, const ProfiledLaunch* own) {
+    return all.calls > 0 ? std::optional(KernelRun{all.calls, all.total_ns,
+                                                   own != nullptr ? *own : all.longest()})
+                         : std::nullopt;
+  };
+  TimeChange change{.before = run_of(older, before), .after = run_of(newer, after)};
+  const ProfiledLaunch& shown = (change.after ? change.after : change.before)->launch;
+  change.demangled = shown.demangled;
+  change.kind = shown.kind;
+  if ((older.total_ns || !change.before) && (newer.total_ns || !change.after)) {
+    change.change_ns = newer.total_ns.value_or(0) - older.total_ns.value_or(0);
   }
   const char* const alone = change.after ? "new" : "gone";
-  change.message = change.before && change.after ? changes_text(*before, *after) : alone;
+  change.message =
+      change.before && change.after ? changes_text(change.before->launch, shown) : alone;
   return change;
 }
 
@@ -143,8 +122,7 @@ std::optional<double> calls_ratio(const std::vector<TimeChange>& kernels) {
   std::vector<double> ratios;
   for (const TimeChange& change : kernels) {
     if (change.before && change.after) {
-      ratios.push_back(static_cast<double>(change.after->calls) /
-                       static_cast<double>(change.before->calls));
+      ratios.push_back(ratio(change.after->calls, change.before->calls));
     }
   }
   std::ranges::sort(ratios);

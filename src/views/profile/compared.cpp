@@ -23,9 +23,7 @@ std::string diff_headline(const ProfileDiff& diff) {
   const Count change = *diff.after_total_ns - before;
   return fmt::format("{}Kernels took {} before and {} after{}.", start, duration_text(before),
                      duration_text(*diff.after_total_ns),
-                     before > 0 ? fmt::format(" ({:+.1f}%)", 100 * static_cast<double>(change) /
-                                                                 static_cast<double>(before))
-                                : "");
+                     before > 0 ? fmt::format(" ({:+.1f}%)", 100 * ratio(change, before)) : "");
 }
 
 void write_diff_page(const ProfileDiff& diff, std::size_t most_rows, Page& page) {
@@ -64,7 +62,7 @@ void write_diff_page(const ProfileDiff& diff, std::size_t most_rows, Page& page)
     table.rows.push_back({one.change_ns ? signed_time(*one.change_ns) : "?", time(one.before),
                           time(one.after),
                           calls_differ ? grouped(one.before->calls) + " → " + calls : calls,
-                          one.demangled.empty() ? "(no name)" : one.demangled, one.message});
+                          std::string(name_or_none(one.demangled)), one.message});
   }
   page.gap();
   page.table(std::move(table));
@@ -87,19 +85,17 @@ void write(const ProfileDiff& diff, const OutputOptions& options, const Writer& 
   const auto write_row = [](const TimeChange& change, ValueWriter& to) {
     to.members(fields_of(Tag<TimeChange>{}), change);
   };
+  const auto write_json = [&](JsonWriter& json) {
+    json.scan_status(diff.complete, diff.diagnostics);
+    json.members(profile_diff_fields(), diff);
+    json.member("kernels", diff.kernels);
+  };
+  const std::string title = diff.before_name + " → " + diff.after_name;
   write_document({.what = "a comparison of profiles",
                   .page = page,
-                  .json =
-                      [&](JsonWriter& json) {
-                        json.scan_status(diff.complete, diff.diagnostics);
-                        json.members(profile_diff_fields(), diff);
-                        json.member("kernels", diff.kernels);
-                      },
+                  .json = write_json,
                   .csv = [&](const Writer& to) { write_csv(diff.kernels, write_row, to); },
-                  .html =
-                      [&](const Writer& to) {
-                        write_static_html(diff.before_name + " → " + diff.after_name, page, to);
-                      }},
+                  .html = [&](const Writer& to) { write_static_html(title, page, to); }},
                  options, out);
 }
 

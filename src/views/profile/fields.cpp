@@ -22,11 +22,8 @@ std::optional<Dim3> recorded_dims(const Profiled& row) {
   return row.kernel.launch ? (*row.kernel.launch).*Member : std::nullopt;
 }
 
-template <auto Get>
-auto of_launch(const KernelRun& run) {
-  return std::invoke(Get, run.launch);
-}
-
+constexpr auto run_name = [](const KernelRun& run) { return run.launch.demangled; };
+constexpr auto run_grid = [](const KernelRun& run) { return run.launch.grid_size; };
 constexpr auto run_registers = [](const KernelRun& run) { return run.launch.kernel.registers; };
 constexpr auto run_shared = [](const KernelRun& run) { return shared_bytes_of(run.launch.kernel); };
 constexpr auto run_block = [](const KernelRun& run) { return run.launch.plan.block_size; };
@@ -58,10 +55,10 @@ constexpr auto file_table_of_fields = std::to_array<Field<ProfileFile>>({
 });
 
 constexpr auto run_table_of_fields = std::to_array<Field<KernelRun>>({
-  field<KernelRun, of_launch<&Profiled::demangled>>("demangled", "Its name in this run."),
+  field<KernelRun, run_name>("demangled", "Its name in this run."),
   field<KernelRun, &KernelRun::calls>("calls", "Of all its launches."),
   field<KernelRun, &KernelRun::total_ns>("total_ns", "Likewise."),
-  field<KernelRun, of_launch<&Profiled::grid_size>>("grid_size",
+  field<KernelRun, run_grid>("grid_size",
       "This and the rest are of the longest launch that the other run lacks, or else the longest."),
   field<KernelRun, run_block>("block_size", "In threads."),
   field<KernelRun, run_registers>("registers", "Per thread."),

@@ -38,15 +38,12 @@ void write_ranking(const Profile& profile, Page& page) {
   const LaunchTable listed = launch_table(profile, whole ? TableExtent{} : first_screen);
   page.gap();
   page.table(listed.table);
-  if (listed.hidden_kernels > 0) {
-    page.paragraph(fmt::format("{}{}; --top all lists every launch, and --kernel opens one.",
-                               counted(listed.hidden_kernels, "more kernel"),
-                               profile.total_ns > 0
-                                   ? ", with " + percent(listed.hidden_share) + " of the time"
-                                   : ""),
-                   Style::faint);
-  } else if (listed.hides_launches) {
-    page.paragraph("--top all lists every launch, and --kernel opens one.", Style::faint);
+  const std::string share =
+      profile.total_ns > 0 ? ", with " + percent(listed.hidden_share) + " of the time" : "";
+  const std::string more =
+      listed.hidden_kernels > 0 ? counted(listed.hidden_kernels, "more kernel") + share + "; " : "";
+  if (!more.empty() || listed.hides_launches) {
+    page.paragraph(more + "--top all lists every launch, and --kernel opens one.", Style::faint);
   }
 }
 

@@ -1,6 +1,7 @@
 // A profile in words and cells, for the terminal and the web page alike.
 #pragma once
 
+#include "profile/profile.hpp"
 #include "views/view.hpp"
 
 namespace warpfit::detail {

@@ -1,7 +1,5 @@
 #include "views/profile/profile.hpp"
 
-#include "profile/profile.hpp"
-
 #include <cmath>
 
 namespace warpfit::detail {
@@ -50,13 +48,8 @@ std::string launch_limit(const Plan& plan) {
   }
   const Vocabulary& words = words_for(plan.vendor);
   std::vector<std::string> labels = labels_of(plan.limiters, plan.vendor);
-  for (std::size_t index = 0; index < labels.size(); ++index) {
-    if (plan.limiters[index] == Resource::shared_memory) {
-      labels[index] = words.titles.shared;
-    } else if (plan.limiters[index] == Resource::registers) {
-      labels[index] = words.titles.registers;
-    }
-  }
+  std::ranges::replace(labels, label_of(Resource::shared_memory, plan.vendor), words.titles.shared);
+  std::ranges::replace(labels, label_of(Resource::registers, plan.vendor), words.titles.registers);
   return join(labels, ", ");
 }
 
@@ -74,15 +67,16 @@ std::string kind_text(const ProfiledLaunch& launch) {
   return launch.kind == KernelKind::other ? "" : std::string(warpfit::name_of(launch.kind));
 }
 
+/// `label` is empty for one of a kernel's several launches.
 std::vector<Cell> launch_cells(const Profile& profile, const ProfiledLaunch& launch,
-                               std::string label, bool is_whole_kernel) {
+                               const std::string& label) {
   const auto share = [](std::optional<double> value) { return value ? percent(*value) : ""; };
-  std::string mark = is_whole_kernel ? kind_text(launch) : "";
+  std::string mark = label.empty() ? "" : kind_text(launch);
   mark = launch.disagreement.empty() ? mark : "disagrees";
   mark = launch.lacks_code ? "no code" : mark;
-  return {{share_text(launch.time_share), is_whole_kernel ? Style::plain : Style::faint},
-          {grouped(launch.calls), is_whole_kernel ? Style::plain : Style::faint},
-          std::move(label),
+  return {{share_text(launch.time_share), label.empty() ? Style::faint : Style::plain},
+          {grouped(launch.calls), label.empty() ? Style::faint : Style::plain},
+          label,
           profile.recorded_gpu_count > 1 && !profile.options.gpu ? launch.plan.gpu : "",
           shape_text(launch),
           figure_text(launch.kernel.registers),
@@ -98,22 +92,19 @@ std::vector<Cell> launch_cells(const Profile& profile, const ProfiledLaunch& lau
 
 /// Empty unless the profile has all of its launches, and they are of more than one kind.
 std::string time_by_kind(const Profile& profile) {
-  std::map<KernelKind, double, std::greater<>> shares;
-  Count calls = 0;
-  for (const ProfiledLaunch& launch : profile.launches) {
-    shares[launch.kind] += launch.time_share.value_or(0);
-    calls = saturating_sum(calls, launch.calls);
-  }
-  if (shares.size() < 2 || calls != profile.launch_count || profile.total_ns.value_or(0) == 0) {
-    return "";
-  }
   std::vector<std::string> parts;
-  parts.reserve(shares.size());
-  for (const auto& [kind, share] : shares) {
-    parts.push_back(fmt::format("{} {}", pick(kind, {"other kernels", "libraries", "collectives"}),
-                                percent(share)));
+  Count calls = 0;
+  for (const KernelKind kind : {KernelKind::collective, KernelKind::library, KernelKind::other}) {
+    const LaunchGroup some = launches_where(profile, [&](auto& one) { return one.kind == kind; });
+    calls = saturating_sum(calls, some.calls);
+    if (some.calls > 0) {
+      parts.push_back(fmt::format("{} {}",
+                                  pick(kind, {"other kernels", "libraries", "collectives"}),
+                                  percent(some.share())));
+    }
   }
-  return "By time: " + join(parts, ", ") + ".";
+  const bool is_whole = calls == profile.launch_count && profile.total_ns > 0;
+  return is_whole && parts.size() > 1 ? "By time: " + join(parts, ", ") + "." : "";
 }
 
 std::vector<Column> launch_columns(const Profile& profile) {
@@ -153,8 +144,7 @@ std::string profile_headline(const Profile& profile) {
   }
   text += fmt::format(": {} of kernels", duration_text(*profile.total_ns));
   if (profile.busy_ns && profile.span_ns > 0 && profile.launch_count > 1) {
-    const double busy =
-        static_cast<double>(*profile.busy_ns) / static_cast<double>(*profile.span_ns);
+    const double busy = ratio(*profile.busy_ns, *profile.span_ns);
     text += fmt::format(", busy {}% of {}",
                         busy < 0.01 ? "under 1" : fmt::format("{:.0f}", std::floor(busy * 100)),
                         profile.timeline_count > 1
@@ -225,10 +215,9 @@ Table files_table(const Profile& profile, std::size_t most) {
   std::vector<ProfileFile> files = profile.files;
   if (files.size() > most) {
     std::ranges::stable_sort(files, std::greater(), computing_ns);
-    files.resize(most);
   }
-  for (const ProfileFile& file :
-       profile.files.size() > 1 ? std::span(files) : std::span<ProfileFile>()) {
+  files.resize(files.size() > 1 ? std::min(files.size(), most) : 0);
+  for (const ProfileFile& file : files) {
     table.rows.push_back({figure_text(file.rank, ""), grouped(file.launch_count),
                           file.total_ns ? duration_text(computing_ns(file)) : "?",
                           file.collective_ns > 0 ? duration_text(*file.collective_ns) : "",
@@ -239,36 +228,31 @@ Table files_table(const Profile& profile, std::size_t most) {
 
 LaunchTable launch_table(const Profile& profile, const TableExtent& extent) {
   LaunchTable result{{.columns = launch_columns(profile), .name_room = 18, .widest_name = 60}};
-  const auto add = [&](std::size_t launch, std::vector<Cell> cells) {
+  const auto add = [&](const ProfiledLaunch& launch, std::vector<Cell> cells) {
     cells.resize(result.table.columns.size(), "");
     result.table.rows.push_back(std::move(cells));
-    result.launch_of_row.push_back(launch);
+    result.launch_of_row.push_back(index_in(profile, launch));
   };
   std::size_t shown = 0;
-  for (const KernelLaunches& kernel : kernels_by_time(profile)) {
-    const std::size_t first = kernel.launches.front();
-    const std::string& demangled = profile.launches[first].demangled;
-    const std::string name = demangled.empty() ? "(no name)" : demangled;
+  for (const LaunchGroup& kernel : kernels_by_time(profile)) {
+    const ProfiledLaunch& longest = kernel.longest();
+    const std::string name(name_or_none(longest.demangled));
     if (++shown > extent.kernels) {
       ++result.hidden_kernels;
-      result.hidden_share += kernel.time_share.value_or(0);
+      result.hidden_share += kernel.share();
     } else if (kernel.launches.size() == 1) {
-      add(first, launch_cells(profile, profile.launches[first], name, true));
+      add(longest, launch_cells(profile, longest, name));
     } else {
-      add(first, {share_text(kernel.time_share),
-                  grouped(kernel.calls),
-                  name,
-                  "",
-                  {grouped(std::ssize(kernel.launches)) + " shapes", Style::faint}});
-      result.table.rows.back().back() = {kind_text(profile.launches[first]), Style::faint};
-      for (std::size_t rank = 0; rank < kernel.launches.size(); ++rank) {
-        const ProfiledLaunch& launch = profile.launches[kernel.launches[rank]];
-        if (rank == extent.launches_each ||
-            (rank > 0 && launch.time_share.value_or(1) < extent.least_share)) {
+      const Cell shapes{grouped(std::ssize(kernel.launches)) + " shapes", Style::faint};
+      add(longest, {share_text(kernel.time_share), grouped(kernel.calls), name, "", shapes});
+      result.table.rows.back().back() = {kind_text(longest), Style::faint};
+      for (std::size_t rank = 0; const ProfiledLaunch* launch : kernel.launches) {
+        if (rank++ == extent.launches_each ||
+            (launch != &longest && launch->time_share.value_or(1) < extent.least_share)) {
           result.hides_launches = true;
           break;
         }
-        add(kernel.launches[rank], launch_cells(profile, launch, "", false));
+        add(*launch, launch_cells(profile, *launch, ""));
       }
     }
   }
