@@ -130,9 +130,10 @@ bool split_cells(std::string_view line, char separator, std::vector<std::string>
 }
 
 std::string_view trim(std::string_view text) {
-  constexpr std::string_view blanks = " \t\r\n";
-  text.remove_prefix(std::min(text.find_first_not_of(blanks), text.size()));
-  return text.substr(0, text.find_last_not_of(blanks) + 1);
+  const auto is_blank = [](char c) { return c == ' ' || c == '\t' || c == '\r' || c == '\n'; };
+  const auto first = std::find_if_not(text.begin(), text.end(), is_blank);
+  return {first,
+          std::find_if_not(text.rbegin(), std::make_reverse_iterator(first), is_blank).base()};
 }
 
 std::string lower_case(std::string_view text) {

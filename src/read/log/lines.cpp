@@ -31,8 +31,8 @@ std::string_view first_word(std::string_view text) {
 }
 
 bool is_date_or_time(std::string_view word) {
-  return consists_of(word, "0123456789-:.,+TZ[]") &&
-         (std::ranges::count(word, ':') >= 2 || std::ranges::count(word, '-') >= 2) &&
+  const auto has_two = [&](char c) { return word.find(c, word.find(c) + 1) != npos; };
+  return (has_two(':') || has_two('-')) && consists_of(word, "0123456789-:.,+TZ[]") &&
          word.find_first_of(digits) <= 1;
 }
 

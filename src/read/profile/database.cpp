@@ -129,12 +129,19 @@ public:
     }
   }
 
-  [[nodiscard]] std::unique_ptr<Rows> rows(const char* table,
-                                           std::string_view condition) const override {
-    const bool exists =
-        SqliteRows(handle_.get(), fmt::format("PRAGMA table_info({})", table)).next();
-    return std::make_unique<SqliteRows>(
-        handle_.get(), exists ? fmt::format("SELECT * FROM {} WHERE {}", table, condition) : "");
+  [[nodiscard]] std::unique_ptr<Rows>
+  rows(const char* table, std::string_view condition,
+       std::initializer_list<std::string_view> parts) const override {
+    std::vector<std::string> columns;
+    for (SqliteRows info(handle_.get(), fmt::format("PRAGMA table_info({})", table));
+         info.next();) {
+      const bool is_wanted = parts.size() == 0 || contains_any(info.text("name"), parts);
+      columns.push_back(is_wanted ? '"' + replace_all(info.text("name"), "\"", "\"\"") + '"'
+                                  : "NULL");
+    }
+    const std::string sql =
+        fmt::format("SELECT {} FROM {} WHERE {}", join(columns, ","), table, condition);
+    return std::make_unique<SqliteRows>(handle_.get(), columns.empty() ? "" : sql);
   }
 
 private:

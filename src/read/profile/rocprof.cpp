@@ -219,20 +219,23 @@ void read_rocpd(const Database& database, Recording& recording) {
       known = known == own ? own : KernelSymbol{known.mangled == own.mangled ? own.mangled : ""};
     }
   }
-  for (const auto row = database.rows("kernels"); row->next();) {
-    LaunchFacts facts{.name = row->text("name"),
-                      .device = row->count("agent_abs_index|agent_absolute_index").value_or(0),
-                      .block = row->dims("workgroup_x", "workgroup_y", "workgroup_z"),
-                      .registers = row->count("vgpr_count|arch_vgpr_count"),
-                      .accumulation_registers = row->count("accum_vgpr_count"),
-                      .scalar_registers = row->count("sgpr_count"),
-                      .static_shared_bytes = row->count("static_lds_size|static_lds_block_size"),
-                      .total_shared_bytes = row->count("lds_size|lds_block_size")};
-    facts.grid = grid_in_blocks(row->dims("grid_x", "grid_y", "grid_z"), facts.block);
+  const auto call = database.rows("kernels", "1",
+                                  {"name", "agent_abs", "kernel_id", "start", "duration",
+                                   "workgroup_", "grid_", "gpr_count", "lds_"});
+  while (call->next()) {
+    LaunchFacts facts{.name = call->text("name"),
+                      .device = call->count("agent_abs_index|agent_absolute_index").value_or(0),
+                      .block = call->dims("workgroup_x", "workgroup_y", "workgroup_z"),
+                      .registers = call->count("vgpr_count|arch_vgpr_count"),
+                      .accumulation_registers = call->count("accum_vgpr_count"),
+                      .scalar_registers = call->count("sgpr_count"),
+                      .static_shared_bytes = call->count("static_lds_size|static_lds_block_size"),
+                      .total_shared_bytes = call->count("lds_size|lds_block_size")};
+    facts.grid = grid_in_blocks(call->dims("grid_x", "grid_y", "grid_z"), facts.block);
     const std::string name(facts.name);
-    const auto by_id = symbols.find({name, row->count("kernel_id")});
+    const auto by_id = symbols.find({name, call->count("kernel_id")});
     (by_id != symbols.end() ? by_id->second : symbols[{name, {}}]).complete(facts);
-    recording.add_call(facts, row->count("start"), row->count("duration"));
+    recording.add_call(facts, call->count("start"), call->count("duration"));
   }
 }
 

@@ -101,8 +101,10 @@ public:
   virtual ~Database() = default;
 
   /// Those that meet `condition`. A table or a view that is not there has no titles and no rows.
-  [[nodiscard]] virtual std::unique_ptr<Rows> rows(const char* table,
-                                                   std::string_view condition = "1") const = 0;
+  /// With `parts`, it has only the columns whose titles hold one, since a view's others take work.
+  [[nodiscard]] virtual std::unique_ptr<Rows>
+  rows(const char* table, std::string_view condition = "1",
+       std::initializer_list<std::string_view> parts = {}) const = 0;
   [[nodiscard]] bool has(const char* table) const { return !rows(table)->titles.empty(); }
 };
 
