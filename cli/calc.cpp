@@ -22,7 +22,8 @@ Outcome run_calc(const Arguments& arguments) {
     outcome.status = fits ? outcome.status : answer_is_no;
   }
   outcome.diagnostics = unchecked.diagnostics(Severity::warning);
-  detail::note_choices(asked.gpus, asked.launch, nullptr, outcome.diagnostics);
+  detail::note_choices(asked.gpus, detail::figures_used(asked.launch), nullptr,
+                       outcome.diagnostics);
   return outcome;
 }
 

@@ -25,8 +25,7 @@ Outcome run_gpus(const Arguments& arguments) {
     }
     outcome.write = [gpus](auto& /*options*/, auto& out) { out(device_file_text(gpus.front())); };
   }
-  // The bandwidth is shown, so it tells variants apart as it does for an estimate.
-  detail::note_choices(gpus, {.memory_intensity = 1}, nullptr, outcome.diagnostics);
+  detail::note_choices(gpus, {}, nullptr, outcome.diagnostics);
   return outcome;
 }
 

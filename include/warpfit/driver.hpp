@@ -24,8 +24,6 @@ struct CUfunc_st;
 
 namespace warpfit::detail {
 class DriverLibrary;
-class RetainedContext;
-class LoadedModule;
 } // namespace warpfit::detail
 
 namespace warpfit::driver {
@@ -85,7 +83,7 @@ public:
 
 private:
   friend class Module;
-  std::shared_ptr<const detail::RetainedContext> context_;
+  std::shared_ptr<const detail::DriverLibrary> library_;
 };
 
 struct Attributes {
@@ -124,6 +122,8 @@ struct ClusterQuery {
   std::optional<Dim3> grid; ///< By default, one cluster.
 };
 
+class Module;
+
 class Function {
 public:
   /// Borrows the caller's own `CUfunction`. The caller keeps it loaded, and its context current.
@@ -151,10 +151,10 @@ public:
 
 private:
   friend class Module;
-  Function(std::shared_ptr<const detail::LoadedModule> module, CUfunc_st* handle);
+  Function(const Module& module, CUfunc_st* handle);
 
   std::shared_ptr<const detail::DriverLibrary> library_;
-  std::shared_ptr<const detail::LoadedModule> module_; ///< Null when borrowed.
+  std::shared_ptr<CUmod_st> module_; ///< Null when borrowed.
   CUfunc_st* handle_;
 };
 
@@ -169,7 +169,9 @@ public:
   [[nodiscard]] Function function(const std::string& name) const;
 
 private:
-  std::shared_ptr<const detail::LoadedModule> module_;
+  friend class Function;
+  std::shared_ptr<const detail::DriverLibrary> library_;
+  std::shared_ptr<CUmod_st> module_;
 };
 
 } // namespace warpfit::driver

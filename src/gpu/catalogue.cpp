@@ -94,16 +94,17 @@ Gpu find_known_gpu(std::string_view name) {
   return gpu;
 }
 
-std::string note_on(const Gpu& gpu, const LaunchOptions& launch) {
-  const FiguresUsed used{!launch.sms, launch.memory_intensity && !launch.peak_bandwidth};
-  return gpu.note.empty() || gpu.shared_name.empty() ? gpu.note
-                                                     : gpu_named(gpu.shared_name, used).note;
+FiguresUsed figures_used(const LaunchOptions& launch, bool shows_plans) {
+  return {!launch.sms && (shows_plans || launch.grid || launch.elements),
+          launch.memory_intensity && !launch.peak_bandwidth};
 }
 
-void note_choices(std::span<const Gpu> gpus, const LaunchOptions& launch, const Config* config,
+void note_choices(std::span<const Gpu> gpus, FiguresUsed used, const Config* config,
                   std::vector<Diagnostic>& diagnostics) {
   for (const Gpu& gpu : gpus) {
-    if (std::string note = note_on(gpu, launch); !note.empty()) {
+    const bool varies = !gpu.note.empty() && !gpu.shared_name.empty();
+    if (std::string note = varies ? gpu_named(gpu.shared_name, used).note : gpu.note;
+        !note.empty()) {
       diagnostics.push_back({Severity::note, "gpu_variant", "", std::move(note)});
     }
   }

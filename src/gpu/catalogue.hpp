@@ -13,11 +13,17 @@ inline std::optional<Gpu> gpu_if_known(std::string_view name) try {
   return std::nullopt;
 }
 
-/// The GPU's `note`, with only those variants that would give another answer for this launch.
-std::string note_on(const Gpu& gpu, const LaunchOptions& launch);
+/// The figures that an answer depends on, of those in which the variants of a GPU can differ.
+struct FiguresUsed {
+  bool sm_count = true;
+  bool bandwidth = true;
+};
+/// A plan shows its count of multiprocessors. A verdict depends on that only through a grid.
+FiguresUsed figures_used(const LaunchOptions& launch, bool shows_plans = true);
 
-/// Adds that note for each GPU, and says which config file is in use.
-void note_choices(std::span<const Gpu> gpus, const LaunchOptions& launch, const Config* config,
+/// Adds each GPU's `note`, with only those variants that would give another answer, and says which
+/// config file is in use.
+void note_choices(std::span<const Gpu> gpus, FiguresUsed used, const Config* config,
                   std::vector<Diagnostic>& diagnostics);
 
 /// The names in a list: between commas or CMake's semicolons, or architectures between spaces.

@@ -131,27 +131,20 @@ std::string warpfit::device_file_text(const Gpu& gpu) {
   std::string text = "# A warpfit device file. Use it with: --gpu FILE.toml\n";
   const auto add = [&](std::string_view key, const std::string& value, std::string_view meaning) {
     const std::string line = fmt::format("{} = {}", key, value);
-    text += meaning.empty() ? line + "\n" : fmt::format("{:<33} # {}\n", line, meaning);
+    if (!value.empty()) {
+      text += meaning.empty() ? line + "\n" : fmt::format("{:<33} # {}\n", line, meaning);
+    }
   };
-
+  const std::optional<double> bandwidth = gpu.peak_bandwidth_gbps;
   add("schema", std::to_string(detail::schema), "");
-  add("name", toml_text(std::string_view(gpu.name)), "");
+  add("name", toml_text(gpu.name), "");
   add("vendor", toml_text(detail::name_of(gpu.vendor())), "");
-  if (gpu.kind == GpuKind::generic) {
-    add("generic", "true", "describes no real hardware");
-  }
-  if (!gpu.arch.empty()) {
-    add("arch", toml_text(std::string_view(gpu.arch)), "selects the code that it loads");
-  }
-  if (gpu.sm_count) {
-    add("sm_count", toml_text(gpu.sm_count), std::string(detail::words_for(gpu.vendor()).sm) + "s");
-  }
-  if (gpu.peak_bandwidth_gbps) {
-    add("peak_bandwidth_gbps", fmt::format("{}", *gpu.peak_bandwidth_gbps), "");
-  }
-  if (!gpu.gpc_sizes.empty()) {
-    add("gpc_sizes", toml_text(gpu.gpc_sizes), "SMs in each GPC");
-  }
+  add("generic", gpu.kind == GpuKind::generic ? "true" : "", "describes no real hardware");
+  add("arch", gpu.arch.empty() ? "" : toml_text(gpu.arch), "selects the code that it loads");
+  add("sm_count", gpu.sm_count ? toml_text(gpu.sm_count) : "",
+      std::string(detail::words_for(gpu.vendor()).sm) + "s");
+  add("peak_bandwidth_gbps", bandwidth ? fmt::format("{}", *bandwidth) : "", "");
+  add("gpc_sizes", gpu.gpc_sizes.empty() ? "" : toml_text(gpu.gpc_sizes), "SMs in each GPC");
   text += '\n';
   for (const detail::DeviceLimit& limit : detail::device_limits(gpu)) {
     add(limit.key, detail::limit_text(limit), limit.meaning);

@@ -5,12 +5,6 @@
 
 namespace warpfit::detail {
 
-/// The figures that an answer depends on, of those in which the variants of a GPU differ.
-struct FiguresUsed {
-  bool sm_count = true;
-  bool bandwidth = true;
-};
-
 /// Its `note` says what was assumed. Throws `Error` for a name that is unknown, or that could mean
 /// more than one architecture.
 Gpu gpu_named(std::string_view name, FiguresUsed used = {});

@@ -86,7 +86,7 @@ Listing load_side(std::span<const Input> inputs, const ReportOptions& options,
                                           .names = true,
                                           .covered = covered,
                                           .judges_covered = judges_covered}),
-                              options, {Severity::error, unmatched_launches},
+                              options, {Severity::error, unmatched_launches, false},
                               covered.first(judges_covered ? covered.size() : 0));
   if (!side.has_kernels() && side.unlisted.empty() && is_complete(side.diagnostics)) {
     side.diagnostics.push_back(

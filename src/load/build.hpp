@@ -52,6 +52,7 @@ Build load_build(std::span<const Input> inputs, const ReportOptions& options,
 struct Severities {
   Severity uncompiled_ptx = Severity::warning;   ///< A GPU would load PTX, and there is no ptxas.
   Severity unmatched_launches = Severity::error; ///< A profile has none of the kernels.
+  bool shows_plans = true; ///< Otherwise only verdicts, which few variants of a GPU change.
 };
 
 /// A kernel that has no figures on a GPU.

@@ -149,11 +149,12 @@ void apply_filter(const ReportOptions& options, std::vector<Row>& rows,
   }
 }
 
-void finish_listing(const ReportOptions& options, Severity unmatched_launches, Listing& listing) {
-  note_choices(options.gpus, options.launch, options.config.get(), listing.diagnostics);
+void finish_listing(const ReportOptions& options, const Severities& severities, Listing& listing) {
+  note_choices(options.gpus, figures_used(options.launch, severities.shows_plans),
+               options.config.get(), listing.diagnostics);
   apply_filter(options, listing.rows, listing.left_out);
-  listing.rows = with_launches(
-      {listing.rows, &options, unmatched_launches, &listing.diagnostics, listing.build.units});
+  listing.rows = with_launches({listing.rows, &options, severities.unmatched_launches,
+                                &listing.diagnostics, listing.build.units});
 }
 
 } // namespace
@@ -200,7 +201,7 @@ Listing list_kernels(Build read, const ReportOptions& options, const Severities&
           options.gpus.empty() ? validate(options.launch, vendor) : nullptr) {
     throw_foreign(*foreign, vendor.value_or(Vendor{}), "all of this code");
   }
-  finish_listing(options, severities.unmatched_launches, listing);
+  finish_listing(options, severities, listing);
   return listing;
 }
 
@@ -223,7 +224,7 @@ Listing list_every_kernel(const Build& build, std::span<const BriefKernel> kerne
       listing.rows.push_back({kernel.like});
     }
   }
-  finish_listing(options, Severity::error, listing);
+  finish_listing(options, {.shows_plans = false}, listing);
   return listing;
 }
 

@@ -172,7 +172,7 @@ Profile profile(std::span<const Input> inputs, const ProfileOptions& options) {
   if (!launches.all.empty()) {
     add_rows(launches, result);
     add_remarks(launches.total, result);
-    note_choices(result.gpus, {}, nullptr, result.diagnostics);
+    note_choices(result.gpus, {.bandwidth = false}, nullptr, result.diagnostics);
     if (pattern) {
       keep_matching(*pattern, result);
     }

@@ -253,7 +253,8 @@ Sweep sweep(const Input& input, const SweepOptions& options) {
   const bool from_source =
       detail::ends_with_any(input.path, {".cu", ".cuh", ".hip", ".cpp", ".cc", ".cxx"});
   Sweep result;
-  detail::note_choices(options.gpus, options.launch, options.config.get(), result.diagnostics);
+  detail::note_choices(options.gpus, detail::figures_used(options.launch), options.config.get(),
+                       result.diagnostics);
   detail::attempt(result, detail::shown_name(input), [&] {
     (from_source ? detail::sweep_source : detail::sweep_ptx)(input, options, result);
   });

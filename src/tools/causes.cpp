@@ -15,6 +15,9 @@ namespace {
 
 /// Each nvdisasm reads the cubins of only some toolkits, so all that are at hand are kept.
 std::vector<std::string> find_nvdisasms(const ReportOptions& options) {
+  if (!options.nvdisasm.empty()) {
+    return {*find_tool("--nvdisasm", options.nvdisasm, "")};
+  }
   std::vector<std::string> places{"nvdisasm"};
   if (const std::optional<std::string> nvcc = os::find_program("nvcc")) {
     places.push_back(os::path_in(os::folder_of(resolved(*nvcc)), "nvdisasm"));
@@ -36,14 +39,10 @@ std::vector<std::string> find_nvdisasms(const ReportOptions& options) {
     }
   }
   std::vector<std::string> found;
-  for (const std::string& place :
-       options.nvdisasm.empty() ? places : std::vector{options.nvdisasm}) {
+  for (const std::string& place : places) {
     if (const std::optional<std::string> program = os::find_program(place)) {
       add_once(found, *program);
     }
-  }
-  if (found.empty() && !options.nvdisasm.empty()) {
-    throw Error("--nvdisasm: " + in_quotes(options.nvdisasm) + " is not a program");
   }
   return found;
 }

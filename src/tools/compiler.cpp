@@ -94,13 +94,10 @@ std::string take_value(const std::vector<std::string>& words, std::size_t& at) {
 }
 
 std::string find_compiler(const std::string& option, const std::string& otherwise) {
-  if (const std::optional<std::string> found =
-          os::find_program(option.empty() ? otherwise : option)) {
+  if (const std::optional<std::string> found = find_tool("--nvcc", option, otherwise)) {
     return absolute_path(*found);
   }
-  throw Error(option.empty() ? "a sweep of this source needs " + otherwise +
-                                   ": put it on the path or give --nvcc"
-                             : "--nvcc: " + in_quotes(option) + " is not a program");
+  throw Error("a sweep of this source needs " + otherwise + ": put it on the path or give --nvcc");
 }
 
 std::string bounds_header(const std::string& attribute) {

@@ -139,10 +139,11 @@ std::vector<Kernel> Compilation::kernels() const {
   return std::move(cubin.kernels);
 }
 
-std::optional<std::string> find_ptxas(const std::string& option) {
-  std::optional<std::string> path = os::find_program(option.empty() ? "ptxas" : option);
+std::optional<std::string> find_tool(const char* flag, const std::string& option,
+                                     const std::string& usual) {
+  std::optional<std::string> path = os::find_program(option.empty() ? usual : option);
   if (!path && !option.empty()) {
-    throw Error("--ptxas: '" + option + "' is not a program");
+    throw Error(fmt::format("{}: {} is not a program", flag, in_quotes(option)));
   }
   return path;
 }

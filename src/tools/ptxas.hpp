@@ -8,9 +8,13 @@
 
 namespace warpfit::detail {
 
-/// The program that `option` names, or the ptxas on the path when it is empty. Throws `Error` if
-/// `option` is given and is no program.
-std::optional<std::string> find_ptxas(const std::string& option);
+/// The program that `option` names, or `usual` when that is empty. Throws `Error`, naming `flag`,
+/// if `option` is given and is no program.
+std::optional<std::string> find_tool(const char* flag, const std::string& option,
+                                     const std::string& usual);
+inline std::optional<std::string> find_ptxas(const std::string& option) {
+  return find_tool("--ptxas", option, "ptxas");
+}
 
 /// What a sweep or a fatbin changes about a compile.
 struct PtxasOptions {

@@ -7,46 +7,35 @@ namespace warpfit {
 namespace {
 
 using namespace detail;
-void add_row(Table& table, const Gpu& gpu) {
-  std::vector<Cell> row{gpu.name, gpu.arch == gpu.name ? "" : gpu.arch,
-                        gpu.sm_count ? grouped(*gpu.sm_count) : ""};
-  for (auto& [title, text] : backend_of(gpu.vendor()).device_keys->summary(gpu.limits)) {
-    row.emplace_back(std::move(text));
-  }
-  row.emplace_back(gpu.peak_bandwidth_gbps ? fmt::format("{:.0f}", *gpu.peak_bandwidth_gbps) : "");
-  row.emplace_back(std::string(name_of(gpu.provenance)));
-  table.rows.push_back(std::move(row));
-}
 
-void write_group(std::span<const Gpu> gpus, Page& page) {
-  const Backend& backend = backend_of(gpus.front().vendor());
-  Table table{{{"name"}, {"arch"}, {std::string(backend.words.sm) + "s", Content::number}}, {}};
-  for (auto& [title, text] : backend.device_keys->summary(gpus.front().limits)) {
-    table.columns.push_back({std::move(title), Content::number});
-  }
-  table.columns.insert(table.columns.end(), {{"GB/s", Content::number}, {"figures from"}});
-  for (const Gpu& gpu : gpus) {
-    add_row(table, gpu);
-  }
-  const GpuKind kind = gpus.front().kind;
-  page.gap();
-  page.paragraph(kind == GpuKind::generic
-                     ? "Generic presets"
-                     : fmt::format("{} {}", backend.label,
-                                   kind == GpuKind::architecture ? "architectures" : "GPUs"),
-                 Style::strong);
-  page.table(table, 2);
-}
-
+/// A table for each run of GPUs of one vendor and one kind.
 void write_list(std::span<const Gpu> gpus, Page& page) {
-  while (!gpus.empty()) {
-    std::size_t count = 1;
-    while (count < gpus.size() && gpus[count].kind == gpus.front().kind &&
-           gpus[count].vendor() == gpus.front().vendor()) {
-      ++count;
+  Table table;
+  for (auto gpu = gpus.begin(); gpu != gpus.end(); ++gpu) {
+    const Backend& backend = backend_of(gpu->vendor());
+    const std::optional<double> bandwidth = gpu->peak_bandwidth_gbps;
+    std::vector<Cell>& row = table.rows.emplace_back();
+    table.columns.clear();
+    const auto add = [&](std::string title, std::string text, Content kind = Content::number) {
+      table.columns.push_back({std::move(title), kind});
+      row.emplace_back(std::move(text));
+    };
+    add("name", gpu->name, Content::text);
+    add("arch", gpu->arch == gpu->name ? "" : gpu->arch, Content::text);
+    add(std::string(backend.words.sm) + "s", figure_text(gpu->sm_count, ""));
+    for (const auto& [title, text] : backend.device_keys->summary(gpu->limits)) {
+      add(title, text);
     }
-    write_group(gpus.first(count), page);
-    gpus = gpus.subspan(count);
+    add("GB/s", bandwidth ? fmt::format("{:.0f}", *bandwidth) : "");
+    add("figures from", std::string(name_of(gpu->provenance)), Content::text);
+    if (gpu + 1 == gpus.end() || gpu[1].kind != gpu->kind || gpu[1].vendor() != backend.vendor) {
+      const char* const noun = gpu->kind == GpuKind::architecture ? " architectures" : " GPUs";
+      page.gap();
+      page.paragraph(gpu->kind == GpuKind::generic ? "Generic presets"
+                                                   : std::string(backend.label) + noun,
+                     Style::strong);
+      page.table(std::exchange(table, {}), 2);
+    }
   }
   page.notes({"`warpfit gpus NAME` shows every limit of one, and its source."});
 }
@@ -83,13 +72,10 @@ void write_one(const Gpu& gpu, Page& page) {
     lists.push_back("also called: " + join(gpu.aliases, ", "));
   }
   lists.push_back(fmt::format("{}: {}", name_of(gpu.provenance), gpu.source));
-  std::visit(
-      [&](const auto& arch) {
-        if (*arch.source != '\0' && gpu.source != arch.source) {
-          lists.push_back(fmt::format("limits, {}: {}", name_of(arch.provenance), arch.source));
-        }
-      },
-      gpu.limits);
+  const Gpu row = architecture_gpu(gpu.arch, gpu.limits);
+  if (!row.source.empty() && row.source != gpu.source) {
+    lists.push_back(fmt::format("limits, {}: {}", name_of(row.provenance), row.source));
+  }
   for (const std::string& line : lists) {
     page.item(line);
   }
@@ -100,18 +86,17 @@ void write_gpu(const Gpu& gpu, ValueWriter& out) { out.members(gpu_fields(), gpu
 } // namespace
 
 void write(std::span<const Gpu> gpus, const OutputOptions& options, const Writer& out) {
-  detail::write_document(
-      {.what = "a list of GPUs",
-       .page =
-           [&](detail::Page& page) {
-             gpus.size() == 1 ? write_one(gpus.front(), page) : write_list(gpus, page);
-           },
-       .json =
-           [&](detail::JsonWriter& json) {
-             json.objects("gpus", gpus, [&](const Gpu& gpu) { write_gpu(gpu, json); });
-           },
-       .csv = [&](const Writer& to) { write_csv(gpus, write_gpu, to); }},
-      options, out);
+  const auto page = [&](Page& to) {
+    gpus.size() == 1 ? write_one(gpus.front(), to) : write_list(gpus, to);
+  };
+  const auto json = [&](JsonWriter& to) {
+    to.objects("gpus", gpus, [&](const Gpu& gpu) { write_gpu(gpu, to); });
+  };
+  write_document({.what = "a list of GPUs",
+                  .page = page,
+                  .json = json,
+                  .csv = [&](const Writer& to) { write_csv(gpus, write_gpu, to); }},
+                 options, out);
 }
 
 } // namespace warpfit

@@ -8,6 +8,7 @@ namespace warpfit {
 namespace {
 
 using namespace detail;
+
 /// One wrong limit changes thousands of answers. Past these, only JSON lists them.
 constexpr std::size_t most_cases = 8;
 constexpr std::size_t most_differences = 40;
@@ -15,11 +16,9 @@ constexpr std::size_t most_differences = 40;
 void write_difference(const DriverDifference& difference, JsonWriter& json) {
   json.member("quantity", difference.quantity);
   json.key("kernel");
-  if (const auto& kernel = difference.kernel) {
-    json.object([&] { write_kernel_members(*kernel, demangle(kernel->name), json); });
-  } else {
-    json.null();
-  }
+  const std::optional<Kernel>& kernel = difference.kernel;
+  kernel ? json.object([&] { write_kernel_members(*kernel, demangle(kernel->name), json); })
+         : json.null();
   json.objects("cases", difference.cases, [&](const Disagreement& item) {
     json.member("block_size", item.question.block_size);
     json.member("dynamic_shared_bytes", item.question.dynamic_shared_bytes);
@@ -57,99 +56,61 @@ void write_json(const Verification& result, JsonWriter& json) {
   });
 }
 
+/// `text`, with the value for its `{}`. Empty if there is no value.
+std::string if_given(std::string_view text, std::optional<Count> value) {
+  return value ? replace_all(text, "{}", grouped(*value)) : "";
+}
+
 std::string question_text(const DriverQuestion& asked) {
-  std::vector<std::string> parts;
-  if (asked.blocks_per_sm) {
-    parts.push_back("for " + counted(*asked.blocks_per_sm, "block"));
-  }
-  if (asked.cluster_size) {
-    parts.push_back(fmt::format("clusters of {}", *asked.cluster_size));
-  }
-  if (asked.block_size) {
-    parts.push_back(counted(*asked.block_size, "thread"));
-  }
-  if (asked.dynamic_shared_bytes > 0) {
-    parts.push_back(counted(*asked.dynamic_shared_bytes, "dynamic byte"));
-  }
-  if (asked.dynamic_shared_per_thread > 0) {
-    parts.push_back(counted(*asked.dynamic_shared_per_thread, "dynamic byte") + " a thread");
-  }
-  if (asked.carveout_percent) {
-    parts.push_back(fmt::format("{}% carveout", *asked.carveout_percent));
-  }
-  if (asked.opted_in) {
-    parts.emplace_back("opted in");
-  }
-  if (asked.non_portable_cluster) {
-    parts.emplace_back("large clusters allowed");
-  }
+  const auto amount = [](std::optional<Count> count, const char* noun, const char* rest = "") {
+    return count > 0 ? counted(*count, noun) + rest : "";
+  };
+  std::vector<std::string> parts{
+      asked.blocks_per_sm ? "for " + amount(asked.blocks_per_sm, "block") : "",
+      if_given("clusters of {}", asked.cluster_size),
+      amount(asked.block_size, "thread"),
+      amount(asked.dynamic_shared_bytes, "dynamic byte"),
+      amount(asked.dynamic_shared_per_thread, "dynamic byte", " a thread"),
+      if_given("{}% carveout", asked.carveout_percent),
+      asked.opted_in ? "opted in" : "",
+      asked.non_portable_cluster ? "large clusters allowed" : ""};
+  std::erase(parts, "");
   return join(parts, ", ");
 }
 
 /// What warpfit read, which is enough to repeat a question with `warpfit calc`.
 std::string kernel_text(const Kernel& kernel) {
-  std::string text = fmt::format("{} in {}: {}, {}, {}", kernel.arch, kernel.file,
-                                 counted(kernel.registers.value_or(0), "register"),
-                                 counted(kernel.static_shared_bytes.value_or(0), "shared byte"),
-                                 counted(kernel.barriers.value_or(0), "barrier"));
-  if (kernel.launch_bound) {
-    text += ", launch bound " + grouped(*kernel.launch_bound);
-  }
-  if (kernel.required_block_dims) {
-    text += ", required size " + dims_text(*kernel.required_block_dims);
-  }
-  return text;
+  const std::optional<Dim3>& required = kernel.required_block_dims;
+  return fmt::format("{} in {}: {}, {}, {}{}{}", kernel.arch, kernel.file,
+                     counted(kernel.registers.value_or(0), "register"),
+                     counted(kernel.static_shared_bytes.value_or(0), "shared byte"),
+                     counted(kernel.barriers.value_or(0), "barrier"),
+                     if_given(", launch bound {}", kernel.launch_bound),
+                     required ? ", required size " + dims_text(*required) : "");
 }
 
-/// Takes differences of one kernel, or of the device. Returns how many cases it left out.
-Count write_group(std::span<const DriverDifference> group, Page& page) {
-  const std::optional<Kernel>& kernel = group.front().kernel;
-  page.title(kernel ? demangle(kernel->name) : "Device limits");
-  if (kernel) {
-    page.paragraph(kernel_text(*kernel), Style::faint);
-  }
+/// A table for each kernel, or for the device. Returns how many cases they show.
+Count write_differences(std::span<const DriverDifference> all, Page& page) {
+  all = all.first(std::min(all.size(), most_differences));
   Table table{{{"quantity", Content::code},
                {"warpfit", Content::number},
                {"driver", Content::number},
-               {"asked"}},
-              {}};
-  Count left_out = 0;
-  for (const DriverDifference& difference : group) {
-    const std::size_t shown = std::min(difference.cases.size(), most_cases);
-    for (const Disagreement& item : std::span(difference.cases).first(shown)) {
-      table.rows.push_back({difference.quantity, grouped(item.warpfit_says),
-                            grouped(item.driver_says), question_text(item.question)});
+               {"asked"}}};
+  Count shown = 0;
+  for (auto at = all.begin(); at != all.end(); ++at) {
+    const auto& [quantity, kernel, cases] = *at;
+    for (const Disagreement& item : std::span(cases).first(std::min(cases.size(), most_cases))) {
+      table.rows.push_back({quantity, grouped(item.warpfit_says), grouped(item.driver_says),
+                            question_text(item.question)});
+      ++shown;
     }
-    left_out += static_cast<Count>(difference.cases.size() - shown);
-  }
-  page.table(table, 2);
-  return left_out;
-}
-
-Count case_count(std::span<const DriverDifference> differences) {
-  Count count = 0;
-  for (const DriverDifference& difference : differences) {
-    count += std::ssize(difference.cases);
-  }
-  return count;
-}
-
-void write_differences(std::span<const DriverDifference> differences, Page& page) {
-  std::span<const DriverDifference> rest =
-      differences.first(std::min(differences.size(), most_differences));
-  Count left_out = case_count(differences.subspan(rest.size()));
-  while (!rest.empty()) {
-    std::size_t count = 1;
-    while (count < rest.size() && rest[count].kernel == rest.front().kernel) {
-      ++count;
+    if (at + 1 == all.end() || at[1].kernel != kernel) {
+      page.title(kernel ? demangle(kernel->name) : "Device limits");
+      page.paragraph(kernel ? kernel_text(*kernel) : "", Style::faint);
+      page.table({table.columns, std::exchange(table.rows, {})}, 2);
     }
-    left_out += write_group(rest.first(count), page);
-    rest = rest.subspan(count);
   }
-  if (left_out > 0) {
-    page.gap();
-    page.paragraph("And " + rest_text(left_out));
-  }
+  return shown;
 }
 
 void write_known(const KnownDifference& known, Page& page) {
@@ -165,7 +126,10 @@ void write_page(const Verification& result, Page& page) {
   page.paragraph(fmt::format("{} ({}, {}), driver for CUDA {} ({}), warpfit {}", result.gpu,
                              result.arch, counted(result.sm_count, "SM"), result.driver_version,
                              result.driver_file, WARPFIT_VERSION));
-  const Count count = case_count(result.differences);
+  Count count = 0;
+  for (const DriverDifference& difference : result.differences) {
+    count += std::ssize(difference.cases);
+  }
   const std::string kernels =
       result.left_out == 0 ? counted(result.kernels, "kernel")
                            : fmt::format("a sample of {} of {} kernels", grouped(result.kernels),
@@ -181,7 +145,10 @@ void write_page(const Verification& result, Page& page) {
             text_from([&](JsonWriter& json) { json.value(result.gpc_sizes); }),
         Style::faint);
   }
-  write_differences(result.differences, page);
+  if (const Count shown = write_differences(result.differences, page); shown < count) {
+    page.gap();
+    page.paragraph("And " + rest_text(count - shown));
+  }
   if (!result.known_differences.empty()) {
     page.gap();
     page.paragraph("Known, deliberate differences", Style::strong);
@@ -194,11 +161,10 @@ void write_page(const Verification& result, Page& page) {
 } // namespace
 
 void write(const Verification& verification, const OutputOptions& options, const Writer& out) {
-  detail::write_document(
-      {.what = "a verification",
-       .page = [&](detail::Page& page) { write_page(verification, page); },
-       .json = [&](detail::JsonWriter& json) { write_json(verification, json); }},
-      options, out);
+  write_document({.what = "a verification",
+                  .page = [&](Page& page) { write_page(verification, page); },
+                  .json = [&](JsonWriter& json) { write_json(verification, json); }},
+                 options, out);
 }
 
 } // namespace warpfit

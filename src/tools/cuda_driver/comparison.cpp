@@ -317,16 +317,14 @@ struct KernelComparison {
 };
 
 /// Empty unless the name is one product's alone, and that product has one count.
-std::optional<int> listed_sm_count(const std::string& name) try {
-  const Gpu product = find_known_gpu(name);
+std::optional<int> listed_sm_count(const std::string& name) {
+  const Gpu product = gpu_if_known(name).value_or(Gpu{});
   // The driver gives one name to boards that the table tells apart by their memory.
   const bool varies = std::ranges::any_of(known_gpus(), [&](const Gpu& other) {
     return other.name.starts_with(product.name + " ") && other.name.ends_with("GB") &&
            other.name.rfind(' ') == product.name.size() && other.sm_count != product.sm_count;
   });
-  return note_on(product, {}).empty() && !varies ? product.sm_count : std::nullopt;
-} catch (const Error&) {
-  return std::nullopt;
+  return product.note.empty() && !varies ? product.sm_count : std::nullopt;
 }
 
 } // namespace

@@ -3,16 +3,13 @@
 #include "io/files.hpp"
 #include "support/text.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
-#include <string_view>
 
 namespace warpfit::detail {
 namespace {
 
 /// Empty where the driver's own words are all that is known.
-std::string_view likely_cause(cu::Result result) {
+std::string likely_cause(cu::Result result) {
   switch (result) {
   case cu::Result::stub_library:
     return "the CUDA toolkit's stub library was loaded in place of the driver; take its folder "
@@ -38,10 +35,6 @@ std::string_view likely_cause(cu::Result result) {
   }
 }
 
-std::string_view without_version(std::string_view symbol) {
-  return symbol.substr(0, symbol.find("_v"));
-}
-
 os::Library load_driver(const std::string& name) try {
   return os::Library(name);
 } catch (const Error& error) {
@@ -61,22 +54,22 @@ DriverLibrary::DriverLibrary(const std::string& name) : library_(load_driver(nam
   call(cu::init, 0);
 }
 
-std::string DriverLibrary::file_name() const {
-  return std::string(last_parts(resolved(library_.path_of(cu::init.symbol)), 1, "/"));
-}
-
-void DriverLibrary::check(cu::Result result, const char* symbol) const {
+void DriverLibrary::check(cu::Result result, std::string_view symbol) const {
   if (result == cu::Result::success) {
     return;
   }
+  // The stub library has no words for any error.
+  const auto words = [&](cu::Call<cu::Result, const char**> entry, const std::string& otherwise) {
+    const char* text = nullptr;
+    const bool has_words = library_.find(entry.symbol) != nullptr &&
+                           find(entry)(result, &text) == cu::Result::success && text != nullptr;
+    return has_words ? text : otherwise;
+  };
   const int code = static_cast<int>(result);
-  const std::string name = describe(cu::get_error_name, result);
-  std::string cause(likely_cause(result));
-  if (cause.empty()) {
-    cause = describe(cu::get_error_string, result);
-  }
-  throw driver::Error(code, fmt::format("{} failed with {}{}{}", without_version(symbol),
-                                        name.empty() ? fmt::format("error {}", code) : name,
+  const std::string cause =
+      likely_cause(result).empty() ? words(cu::get_error_string, "") : likely_cause(result);
+  throw driver::Error(code, fmt::format("{} failed with {}{}{}", take_until(symbol, "_v"),
+                                        words(cu::get_error_name, fmt::format("error {}", code)),
                                         cause.empty() ? "" : ": ", cause));
 }
 
@@ -84,7 +77,7 @@ cu::Device DriverLibrary::device(int ordinal) const {
   const int count = ask(cu::get_device_count);
   if (count == 0) {
     throw driver::Error(static_cast<int>(cu::Result::no_device),
-                        std::string(likely_cause(cu::Result::no_device)));
+                        likely_cause(cu::Result::no_device));
   }
   if (ordinal < 0 || ordinal >= count) {
     throw driver::Error(
@@ -104,47 +97,13 @@ void* DriverLibrary::address_of(const char* symbol) const {
   return address;
 }
 
-/// Empty if the driver has no words for it. The stub library has none for any error.
-std::string DriverLibrary::describe(cu::Call<cu::Result, const char**> entry,
-                                    cu::Result result) const {
-  const char* text = nullptr;
-  const bool described = library_.find(entry.symbol) != nullptr &&
-                         find(entry)(result, &text) == cu::Result::success && text != nullptr;
-  return described ? text : "";
-}
-
-CurrentContext::CurrentContext(const RetainedContext* context) {
-  if (context != nullptr) {
-    pop_ = context->library->find(cu::pop_context);
-    context->library->call(cu::push_context, context->handle);
+std::shared_ptr<CUctx_st> DriverLibrary::enter_context() const {
+  if (!context) {
+    return nullptr;
   }
-}
-
-CurrentContext::~CurrentContext() {
-  if (pop_ != nullptr) {
-    CUctx_st* popped = nullptr;
-    pop_(&popped);
-  }
-}
-
-LoadedModule::LoadedModule(std::shared_ptr<const RetainedContext> owner,
-                           std::span<const std::byte> image)
-    : context(std::move(owner)), unload_(context->library->find(cu::unload_module)),
-      image_(image.size() + 1) {
-  // The driver is given no size. The copy is aligned for it, ends PTX with the zero that it looks
-  // for, and is still there if it loads a kernel lazily.
-  std::ranges::copy(image, image_.begin());
-  const CurrentContext current(context.get());
-  handle = context->library->ask(cu::load_module, image_.data());
-}
-
-LoadedModule::~LoadedModule() {
-  try {
-    const CurrentContext current(context.get());
-    unload_(handle);
-  } catch (const Error&) { // NOLINT(bugprone-empty-catch)
-    // The context has been destroyed, as at exit, and the module with it.
-  }
+  const auto pop = find(cu::pop_context);
+  check(find(cu::push_context)(context.get()), cu::push_context.symbol);
+  return {context.get(), [pop](CUctx_st* popped) { pop(&popped); }};
 }
 
 } // namespace warpfit::detail
@@ -158,7 +117,9 @@ Driver::Driver(const std::string& library)
 
 int Driver::version() const { return library_->ask(cu::get_version); }
 
-std::string Driver::file_name() const { return library_->file_name(); }
+std::string Driver::file_name() const {
+  return std::string(detail::last_parts(detail::resolved(library_->path()), 1, "/"));
+}
 
 int Driver::device_count() const { return library_->ask(cu::get_device_count); }
 
@@ -175,8 +136,7 @@ Device Driver::device(int ordinal) const {
   std::array<char, 257> name = {};
   library_->call(cu::get_device_name, name.data(), static_cast<int>(name.size() - 1), handle);
 
-  Device device;
-  device.name = name.data();
+  Device device{name.data()};
   device.limits = {
       .sm = get(Attribute::major) * 10 + get(Attribute::minor),
       .sm_count = get(Attribute::sm_count),
@@ -199,20 +159,36 @@ Device Driver::device(int ordinal) const {
   return device;
 }
 
-Context::Context(const Driver& driver, int ordinal)
-    : context_(std::make_shared<detail::RetainedContext>(driver.library_, ordinal)) {}
+Context::Context(const Driver& driver, int ordinal) {
+  detail::DriverLibrary library = *driver.library_;
+  const auto release = library.find(cu::release_context);
+  const cu::Device device = library.device(ordinal);
+  library.context = {library.ask(cu::retain_context, device), [=](CUctx_st*) { release(device); }};
+  library_ = std::make_shared<detail::DriverLibrary>(library);
+}
 
-CUctx_st* Context::handle() const { return context_->handle; }
+CUctx_st* Context::handle() const { return library_->context.get(); }
 
 Module::Module(const Context& context, std::span<const std::byte> image)
-    : module_(std::make_shared<detail::LoadedModule>(context.context_, image)) {}
+    : library_(context.library_) {
+  // The driver is given no size. The copy is aligned for it, ends PTX with the zero that it looks
+  // for, and is still there if it loads a kernel lazily.
+  const auto copy = std::make_shared<std::vector<std::byte>>(image.size() + 1);
+  std::ranges::copy(image, copy->begin());
+  const auto unload = [library = library_, copy](CUmod_st* module) {
+    try {
+      library->call(cu::unload_module, module);
+    } catch (const Error&) { // NOLINT(bugprone-empty-catch)
+      // The context has been destroyed, as at exit, and the module with it.
+    }
+  };
+  module_ = {library_->ask(cu::load_module, copy->data()), unload};
+}
 
-CUmod_st* Module::handle() const { return module_->handle; }
+CUmod_st* Module::handle() const { return module_.get(); }
 
 Function Module::function(const std::string& name) const {
-  const detail::RetainedContext& context = *module_->context;
-  const detail::CurrentContext current(&context);
-  return {module_, context.library->ask(detail::cu::get_function, handle(), name.c_str())};
+  return {*this, library_->ask(cu::get_function, handle(), name.c_str())};
 }
 
 } // namespace warpfit::driver

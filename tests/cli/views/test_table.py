@@ -153,6 +153,14 @@ def test_a_variant_is_named_if_it_changes_the_answer(warpfit, flags, others):
     assert bool(note) == bool(others)
 
 
+def test_a_verdict_names_a_variant_only_with_a_grid(warpfit, tmp_path):
+    log = write_log(tmp_path / "a.log", {"k": 32})
+    for question in (["check", log, "--min-occupancy", "10%"], ["diff", log, log]):
+        asked = [*question, "--gpu", "h100", "--block", 256]
+        assert "H100 PCIe" not in warpfit(*asked).stderr
+        assert "H100 PCIe" in warpfit(*asked, "--cooperative", "--grid", 1000).stderr
+
+
 def test_notes_that_do_not_apply_are_not_printed(warpfit, tmp_path):
     log = write_log(tmp_path / "a.log", {"k": 128})
     text = warpfit(log, "--block", 128, "--dynamic-shared", 0).stdout
