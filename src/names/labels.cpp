@@ -3,6 +3,7 @@
 #include "names/stable.hpp"
 #include "support/escape.hpp"
 #include "support/numbers.hpp"
+#include "support/parallel.hpp"
 #include "support/text.hpp"
 
 #include <fmt/core.h>
@@ -10,6 +11,7 @@
 #include <algorithm>
 #include <map>
 #include <set>
+#include <unordered_map>
 
 namespace warpfit::detail {
 namespace {
@@ -99,20 +101,20 @@ void tell_apart(std::vector<std::string>& labels, std::size_t width) {
 }
 
 std::vector<std::string> label_distinct(const std::vector<std::string_view>& names,
-                                        std::size_t width) {
-  std::vector<Labels> parsed;
-  parsed.reserve(names.size());
-  std::map<std::string_view, int> overloads;
-  for (const std::string_view name : names) {
-    ++overloads[parsed.emplace_back(kernel_labels(parse_stored(name))).brief];
-  }
-  std::vector<std::string> labels;
-  labels.reserve(names.size());
+                                        std::size_t width, int jobs = 1) {
+  std::vector<Labels> parsed(names.size());
+  in_batches(names.size(), jobs,
+             [&](std::size_t i) { parsed[i] = kernel_labels(parse_stored(names[i])); });
+  std::unordered_map<std::string_view, int> overloads;
   for (const Labels& name : parsed) {
-    const std::string_view label = overloads[name.brief] == 1 ? name.brief : name.full;
-    labels.push_back(display_width(label) > width ? omitting(omit::scopes, label)
-                                                  : std::string(label));
+    ++overloads[name.brief];
   }
+  std::vector<std::string> labels(names.size());
+  in_batches(names.size(), jobs, [&](std::size_t i) {
+    const std::string& label =
+        overloads.at(parsed[i].brief) == 1 ? parsed[i].brief : parsed[i].full;
+    labels[i] = display_width(label) > width ? omitting(omit::scopes, label) : label;
+  });
 
   Forks forks;
   for (const std::string& label : labels) {
@@ -158,9 +160,9 @@ Labels kernel_labels(const KernelName& name) {
                       : std::string(plain.signature())};
 }
 
-std::vector<std::string> short_names(const std::vector<std::string_view>& stored,
-                                     std::size_t width) {
-  std::map<std::string_view, std::size_t> index_of;
+std::vector<std::string> short_names(const std::vector<std::string_view>& stored, std::size_t width,
+                                     int jobs) {
+  std::unordered_map<std::string_view, std::size_t> index_of;
   std::vector<std::string_view> distinct;
   for (const std::string_view name : stored) {
     if (index_of.try_emplace(name, distinct.size()).second) {
@@ -168,7 +170,7 @@ std::vector<std::string> short_names(const std::vector<std::string_view>& stored
     }
   }
   width = std::max(width, least_width);
-  std::vector<std::string> labels = label_distinct(distinct, width);
+  std::vector<std::string> labels = label_distinct(distinct, width, jobs);
   tell_apart(labels, width);
   std::vector<std::string> result;
   result.reserve(stored.size());

@@ -28,8 +28,8 @@ Labels kernel_labels(const KernelName& name);
 
 /// A label of at most `width` columns for each stored name, different wherever the names are. Long
 /// ones keep their start and the template arguments that tell them from the others.
-std::vector<std::string> short_names(const std::vector<std::string_view>& stored,
-                                     std::size_t width);
+std::vector<std::string> short_names(const std::vector<std::string_view>& stored, std::size_t width,
+                                     int jobs = 1);
 
 /// Whether those labels differ by their own text, with none that has to be numbered.
 bool differ_within(const std::vector<std::string_view>& stored, std::size_t width);

@@ -110,8 +110,9 @@ Table narrowed(Table table, std::span<const std::string> texts, std::size_t widt
   std::vector<std::string> shown;
   if (std::ranges::count(table.columns, Content::name, &Column::kind) > 0) {
     const std::vector<std::string_view> names(texts.begin(), texts.end());
-    shown = short_names(names, width == any_width ? table.widest_name
-                                                  : make_room_for(names, table, width));
+    const std::size_t room =
+        width == any_width ? table.widest_name : make_room_for(names, table, width);
+    shown = short_names(names, room, table.jobs);
   } else {
     constexpr std::size_t widest = 200;
     if (width != any_width) {

@@ -56,6 +56,7 @@ struct Table {
   std::size_t name_room = 40;    ///< Names get this much, if they need it, before a spare column.
   std::size_t widest_name = 100; ///< On a page that has no width.
   bool names_above = false;      ///< Set by `fit_table`: each name is on a line above its row.
+  int jobs = 1;                  ///< The threads that may shorten its names, as in `ScanOptions`.
 };
 
 inline constexpr std::size_t any_width = SIZE_MAX;

@@ -104,7 +104,8 @@ auto texts_cell(Text text, std::size_t most, Style style = Style::plain) {
 /// Its stored name, or its template's.
 std::string name_cell(const KernelLine& line) {
   const std::string& first = line.front().kernel->name;
-  if (std::ranges::all_of(line, [&](auto& row) { return row.kernel->name == first; })) {
+  if (std::ranges::all_of(std::span(line).subspan(1),
+                          [&](auto& row) { return row.kernel->name == first; })) {
     return first;
   }
   const KernelName parsed = parse_stored(first);
@@ -293,7 +294,7 @@ bool has_lookalikes(std::span<const KernelColumn> columns, const KernelLines& li
 
 Table table_of(std::span<const KernelColumn> columns, const KernelLines& lines,
                const ReportOptions& options) {
-  Table table;
+  Table table{.jobs = options.scan.jobs};
   table.rows.resize(lines.size());
   in_batches(lines.size(), options.scan.jobs, [&](std::size_t at) {
     table.rows[at].reserve(columns.size());

@@ -76,7 +76,11 @@ std::size_t PageData::add_value(const std::function<void(ValueWriter&)>& write_v
 }
 
 std::size_t PageData::add_file(const Kernel& kernel) {
-  return add_value([&](ValueWriter& out) { out.text(terminal_text(kernel.file)); });
+  const auto [entry, added] = files_.try_emplace(kernel.file);
+  if (added) {
+    entry->second = add_value([&](ValueWriter& out) { out.text(terminal_text(kernel.file)); });
+  }
+  return entry->second;
 }
 
 std::size_t PageData::add_view(std::function<View()> make) {
@@ -87,7 +91,7 @@ std::size_t PageData::add_view(std::function<View()> make) {
 /// Each is its label, demangled name and stored name; one that repeats the last is left empty.
 void PageData::write_names(JsonWriter& json) const {
   const std::vector<std::string_view> stored(names_.texts.begin(), names_.texts.end());
-  const std::vector<std::string> labels = short_names(stored, label_width);
+  const std::vector<std::string> labels = short_names(stored, label_width, jobs_);
   std::vector<std::vector<std::string>> names(stored.size());
   in_batches(stored.size(), jobs_, [&](std::size_t at) {
     const std::string demangled = terminal_text(demangle(stored[at]));

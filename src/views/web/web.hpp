@@ -60,6 +60,7 @@ private:
   int jobs_;
   TextPool names_;
   TextPool values_;
+  std::unordered_map<std::string, std::size_t> files_; ///< Indices into `values_`.
   std::vector<std::function<View()>> views_;
 };
 
