@@ -1,6 +1,6 @@
 #!/usr/bin/env python3
-"""What ten times the input costs: in one library, in many files, in one cubin, in a gate, and
-where a profile is joined to code.
+"""What ten times the input costs: in one library, in many files, in one cubin, in a gate,
+where a profile is joined to code, and in the other commands.
 
 Needs ptxas, objcopy and GNU time. The larger cubin has over 65,280 sections.
 """
@@ -187,6 +187,35 @@ def compare_joins(make: Callable[[Path, int], tuple[int, Path, Path]], rounds: i
             )
 
 
+def other_commands(folder: Path, scale: int) -> dict[str, Command]:
+    """Each on 2,000 kernels of distinct names for each step of the scale."""
+    names = [f"kernel_{index}" for index in range(2000 * scale)]
+    old, new, paste = folder / "old.log", folder / "new.log", folder / "paste.txt"
+    write_log(old, names)
+    write_log(new, names, 72)
+    trace = write_trace(folder / "trace.json", [launch(name) for name in names])
+    error = (
+        "ptxas error   : Entry function '{}' uses too much shared data (0xd000 bytes, 0xc000 max)\n"
+    )
+    paste.write_text("".join(map(error.format, names)))
+    return {
+        "explain": ["explain", new],
+        "fits": ["fits", new, "--gpu=a100", "--block=256"],
+        "diff": ["diff", new, old, "--block=256"],
+        "profile": ["profile", trace],
+        "diagnose": ["diagnose", paste],
+    }
+
+
+def compare_other_commands(rounds: int) -> None:
+    with tempfile.TemporaryDirectory() as first, tempfile.TemporaryDirectory() as second:
+        cases = [other_commands(Path(first), 1), other_commands(Path(second), 10)]
+        for name in cases[0]:
+            commands: list[Command] = [[WARPFIT, *case[name], "--format=json"] for case in cases]
+            small, large = in_turns(commands, rounds)
+            print(f"{name:27}{small.cpu:9.3f}{large.cpu:9.3f}{large.cpu / small.cpu:7.1f}")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=5, help="the best of this many counts")
@@ -205,6 +234,8 @@ def main() -> None:
         compare_gates(gate, rounds)
     if arguments.gate_only:
         return
+    print("others, CPU time               1x, s   10x, s  ratio")
+    compare_other_commands(rounds)
     print("              kernels    1x, s   10x, s  ratio 1x, MiB     10x  bytes/kernel")
     for make in (one_library, many_files, one_cubin):
         compare(make, rounds)
