@@ -230,21 +230,17 @@ Count count_capped(const std::vector<Record>& records, const Build& build) {
   });
 }
 
-/// As when one command compiles for several targets.
-bool has_rival_figures(const std::vector<Kernel>& kernels) {
-  std::map<std::string_view, const KernelResources*> first;
-  return std::ranges::any_of(kernels, [&](const Kernel& kernel) {
-    return kernel.registers && *first.emplace(kernel.name, &kernel).first->second != kernel;
-  });
-}
-
 /// Says what remarks cannot tell.
 void explain(const Log& log, const std::vector<Record>& records, const std::vector<Kernel>& kernels,
              const Build& build) {
   log.say(Severity::note, "amd_remarks",
           "remarks leave out the workgroup size, and the registers that amdgpu_waves_per_eu "
           "reserves; the compiled file has both");
-  if (build.target.empty() && has_rival_figures(kernels)) {
+  std::map<std::string_view, const KernelResources*> first;
+  const auto has_rival = [&](const Kernel& kernel) {
+    return kernel.registers && *first.emplace(kernel.name, &kernel).first->second != kernel;
+  };
+  if (build.target.empty() && std::ranges::any_of(kernels, has_rival)) {
     log.say(Severity::warning, "several_targets",
             "a kernel appears with different figures, probably for several targets, and remarks "
             "do not say which is which; build for one, or read the compiled file");

@@ -34,7 +34,14 @@ public:
                                                   "args/block/1",
                                                   "args/block/2"};
     const auto on_event = std::bind_front(&KinetoTrace::add_event, this);
-    const auto on_device = std::bind_front(&KinetoTrace::add_device, this);
+    const auto on_device = [this](JsonRow row) {
+      constexpr std::size_t most = 1024;
+      if (listed_.size() < most) {
+        listed_.emplace_back(row.begin(), row.end());
+      }
+      rocm_ |= row[5].integer == 64 || row[1].text.starts_with("AMD") ||
+               row[1].text.starts_with("Radeon");
+    };
     const auto matters = [this](JsonRow event) { return could_matter(event); };
     rows = {
         {"traceEvents/*", fields, on_event, matters},
@@ -126,16 +133,6 @@ private:
       other_profiler_ = "this is the JSON of rocprof's first version, which holds no launches; "
                         "give the CSV that it wrote beside it, such as results.csv";
     }
-  }
-
-  void add_device(JsonRow row) {
-    constexpr std::size_t most = 1024;
-    if (listed_.size() < most) {
-      listed_.emplace_back(row.begin(), row.end());
-    }
-    const std::string& label = row[1].text;
-    rocm_ =
-        rocm_ || row[5].integer == 64 || label.starts_with("AMD") || label.starts_with("Radeon");
   }
 
   void add_kernel(JsonRow event) {

@@ -97,6 +97,15 @@ public:
     }
   }
 
+  /// For when a table of another format follows.
+  void leave_out() const {
+    if (std::ranges::any_of(launches_, [](const NcuLaunch& one) { return !one.name.empty(); })) {
+      lines_->recording().remark(Severity::error, "unread_rows",
+                                 "the launches in Nsight Compute's text before its CSV were not "
+                                 "read; give the two as separate files");
+    }
+  }
+
   bool finish() {
     for (const auto& [source, open] : open_) {
       const auto& metrics = open.launch->metrics;
@@ -195,6 +204,7 @@ bool read_ncu_text(ProfileLines& lines, const std::function<bool()>& is_other) {
   NcuText text(lines);
   while (lines.next()) {
     if (is_other()) {
+      text.leave_out();
       return false;
     }
     text.read_line();

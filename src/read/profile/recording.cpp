@@ -33,6 +33,7 @@ void drop_nonsense(LaunchFacts& facts) {
   }
 }
 
+/// A recording keeps each name once, so its address stands for it.
 void fill_key(const LaunchFacts& facts, std::vector<Count>& key) {
   const auto address = [](std::string_view kept) {
     return static_cast<Count>(reinterpret_cast<std::intptr_t>(kept.data()));
@@ -78,7 +79,6 @@ void LaunchTally::add(const LaunchTally& more) {
 
 void Timeline::add(const Call& call, std::span<RecordedLaunch> launches) {
   first_ns = std::min(first_ns, call.start_ns);
-  last_ns = std::max(last_ns, call.end_ns);
   in_order = in_order && call.start_ns >= settled_start_ns_;
   open_.push_back(call);
   if (open_.size() == most_open_calls) {
@@ -92,9 +92,9 @@ void Timeline::settle(std::size_t kept, std::span<RecordedLaunch> launches) {
   const auto end = open_.end() - static_cast<std::ptrdiff_t>(kept);
   auto next_collective = std::ranges::find_if(open_, &Call::is_collective);
   for (auto call = open_.begin(); call != end; ++call) {
-    busy_ns += std::max<Count>(call->end_ns - std::max(call->start_ns, settled_end_ns_), 0);
+    busy_ns += std::max<Count>(call->end_ns - std::max(call->start_ns, last_ns), 0);
     settled_start_ns_ = call->start_ns;
-    settled_end_ns_ = std::max(settled_end_ns_, call->end_ns);
+    last_ns = std::max(last_ns, call->end_ns);
     const Count duration = call->end_ns - call->start_ns;
     LaunchTally& tally = launches[call->launch].tally;
     if (call->is_collective) {

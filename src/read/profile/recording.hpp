@@ -89,15 +89,14 @@ public:
   void settle(std::size_t kept, std::span<RecordedLaunch> launches);
 
   Count first_ns = largest_count;
-  Count last_ns = 0;
+  Count last_ns = 0;    ///< The latest end among those that are settled.
   Count busy_ns = 0;    ///< While at least one kernel ran.
   bool in_order = true; ///< False if a call started before some that were settled already.
 
 private:
   std::vector<Call> open_;
   Count settled_start_ns_ = 0; ///< The latest start among those that are in `busy_ns`.
-  Count settled_end_ns_ = 0;
-  Call collective_{}; ///< Of those, the collective that ends last.
+  Call collective_{};          ///< Of those, the collective that ends last.
 };
 
 /// The names in its launches point into it, and stay valid when it is moved.

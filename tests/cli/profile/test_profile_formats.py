@@ -330,6 +330,11 @@ def test_an_error_of_the_profiler_is_no_pass(warpfit, sample, saved):
     assert "LaunchFailed" in warpfit("profile", path, status=2).stderr
 
 
+def test_launches_in_text_before_a_csv_do_not_drop_out_silently(warpfit, sample, saved):
+    both = saved(sample("ncu.txt").read_text() + sample("ncu_raw.csv").read_text())
+    assert "separate files" in warpfit("profile", both, status=2).stderr
+
+
 def test_what_the_program_printed_is_not_read(warpfit, sample):
     path = sample("nsys.sql", f"INSERT INTO StringIds VALUES (4, '{'step done ' * 150_000}');")
     assert figures(warpfit.json(path)["launches"][0]) == TILE_FIGURES

@@ -41,6 +41,11 @@ def spills(warpfit, log):
     return {kernel["name"]: kernel["spill_bytes"] for kernel in kernels}
 
 
+def test_a_frame_that_runs_into_its_spills_is_damaged(warpfit):
+    log = compiled("k", frame=8, stores=4).replace("frame, 4", "frame")
+    assert "cut short, wrapped or mixed" in warpfit("report", "-", stdin=log, status=2).stderr
+
+
 @pytest.mark.parametrize("dress", [str, repr, lambda log: repr(log.encode())])
 def test_the_jit_linkers_figures_are_final(warpfit, dress):
     kernel = only_kernel(warpfit, dress(START + compiled("k") + linked("k", 0, tool="")))
