@@ -124,6 +124,18 @@ Count spreadsheet_step(std::optional<Count> start, std::optional<Count> end) {
   return start && end && *start % step == 0 && *end % step == 0 ? step : 1;
 }
 
+/// Also warns of timestamps that were rounded to `step`, or that end in an exponent.
+bool times_are_lost(Count step, std::string_view end, Recording& recording) {
+  const bool is_lost = step >= 1000 || contains_any(end, {"E+", "e+"});
+  if (is_lost || step >= 100) {
+    recording.remark(Severity::warning, "rounded_times",
+                     fmt::format("its timestamps were rounded, as a spreadsheet does on saving, so "
+                                 "the times are {}; use the file that rocprof wrote",
+                                 is_lost ? "lost" : "only good to 100 ns"));
+  }
+  return is_lost;
+}
+
 } // namespace
 
 void read_rocprof_csv(CsvRows& rows, Recording& recording) {
@@ -166,13 +178,7 @@ void read_rocprof_csv(CsvRows& rows, Recording& recording) {
     }
     const std::optional<Count> start = rows.count("start_timestamp|beginns");
     step = std::min(step, spreadsheet_step(start, rows.count(end)));
-    const bool is_lost = step >= 1000 || contains_any(rows.text(end), {"E+", "e+"});
-    if (is_lost || step >= 100) {
-      recording.remark(Severity::warning, "rounded_times",
-                       fmt::format("its timestamps were rounded, as a spreadsheet does on saving, "
-                                   "so the times are {}; use the file that rocprof wrote",
-                                   is_lost ? "lost" : "only good to 100 ns"));
-    }
+    const bool is_lost = times_are_lost(step, rows.text(end), recording);
     recording.add_call(facts, start, is_lost ? std::nullopt : elapsed(start, rows.count(end)));
   }
 }
