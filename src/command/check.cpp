@@ -89,6 +89,9 @@ std::span<const Gpu> Checker::further() const {
 Listing Checker::load() const {
   Listing build =
       load_side(inputs_, options_->report, Severity::error, required_, !further().empty());
+  // The ledger names each kernel that a GPU has no code for.
+  std::erase_if(build.diagnostics,
+                [](const Diagnostic& about) { return about.code == "partial_coverage"; });
   add_diagnostics(build.diagnostics, idle_filter(build, options_->report, Severity::error));
   return build;
 }

@@ -110,15 +110,6 @@ void warn_of_worst_added(const Pairing& pairing, std::vector<Diagnostic>& diagno
 
 } // namespace
 
-void KernelCounter::add(const Kernel& kernel, std::string_view gpu) {
-  // A GPU may load several kernels of one name, and each of those counts.
-  Copies& copies = by_name_[kernel.name];
-  if (++copies.on_gpu[gpu] > copies.most) {
-    ++copies.most;
-    ++total_;
-  }
-}
-
 std::size_t count_kernels(RowList rows) {
   std::ranges::transform(rows, rows.begin(), [](const Row* row) { return row - row->place; });
   sort_distinct(rows);
@@ -126,7 +117,7 @@ std::size_t count_kernels(RowList rows) {
   for (const Row* row : rows) {
     counter.add(*row->kernel, row->gpu != nullptr ? row->gpu->name : std::string_view());
   }
-  return counter.total();
+  return counter.total;
 }
 
 void warn_about(const RowList& rows, const char* code, std::string_view sentence,

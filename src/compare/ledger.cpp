@@ -168,14 +168,10 @@ void Ledger::close() {
     if (entries.empty() || std::ranges::any_of(earlier, says_so)) {
       continue;
     }
-    KernelCounter counter;
-    for (const CheckViolation& entry : entries) {
-      counter.add(*entry.kernel, entry.gpu != entry.kernel->arch ? entry.gpu : std::string_view());
-    }
     const Kernel& example = *entries.front().kernel;
     const bool is_file = example.name.empty();
-    const std::string which =
-        is_file ? counted(std::ssize(entries), "module") : some_kernels(counter.total(), example);
+    const std::string which = is_file ? counted(std::ssize(entries), "module")
+                                      : some_kernels(count_kernels(entries), example);
     result.diagnostics.push_back(
         {Severity::error, std::string(obstacle.code), is_file ? example.file : "",
          obstacle.what.empty()

@@ -3,6 +3,7 @@
 
 #include "core/diagnostics.hpp"
 #include "load/build.hpp"
+#include "names/counter.hpp"
 #include "names/labels.hpp"
 #include "names/pattern.hpp"
 #include "names/stable.hpp"
@@ -86,22 +87,6 @@ struct Departures {
   RowList gone;
 };
 Departures find_departures(const Sides& sides);
-
-/// Counts a kernel once, on however many GPUs it is judged.
-class KernelCounter {
-public:
-  /// Both outlive this. `gpu` is empty for the kernel's own architecture.
-  void add(const Kernel& kernel, std::string_view gpu);
-  [[nodiscard]] std::size_t total() const { return total_; }
-
-private:
-  struct Copies {
-    std::map<std::string_view, std::size_t> on_gpu;
-    std::size_t most = 0;
-  };
-  std::unordered_map<std::string_view, Copies> by_name_;
-  std::size_t total_ = 0;
-};
 
 /// A kernel counts once, however many GPUs and launches it has rows for.
 std::size_t count_kernels(RowList rows);

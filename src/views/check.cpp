@@ -1,6 +1,8 @@
 // What `warpfit check` prints.
 #include "views/view.hpp"
 
+#include "names/counter.hpp"
+
 namespace warpfit {
 namespace {
 
@@ -95,7 +97,9 @@ std::string heading_of(const Check& check) {
   if (!check.complete) {
     return (check.violations.empty() ? "Incomplete, so not passed: " : "Failed, and incomplete: ") +
            scope +
-           (check.unchecked.empty() ? "" : "; " + number(check.unchecked.size()) + " not checked");
+           (check.unchecked.empty()
+                ? ""
+                : "; " + number(count_kernels(check.unchecked)) + " not checked");
   }
   return (check.passed() ? "Passed" + reservations(check) : "Failed") + ": " + scope;
 }

@@ -144,6 +144,13 @@ def test_a_gap_is_unchecked_unless_it_is_accepted(warpfit, project, tile, fixtur
     assert codes(warpfit.json(*words, cwd=project)["excused"]) == ["gpu_not_covered"]
 
 
+def test_a_gap_counts_once_and_gets_no_note_as_well(warpfit, project, tile, fixtures):
+    words = "check", tile, fixtures / "gate/old.cubin", "--max-registers", 255
+    done = warpfit(*words, "--gpu", "h100,h200", cwd=project, status=2)
+    assert "; 1 not checked" in " ".join(done.stdout.split())
+    assert "modules have no code" not in done.stderr
+
+
 def test_code_of_another_vendor_is_named(warpfit, fixtures):
     files = fixtures / "gate/old.cubin", fixtures / "gate/old.hsaco"
     words = "check", *files, "--max-registers", 255, "--gpu"
