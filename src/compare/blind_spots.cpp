@@ -113,6 +113,9 @@ void warn_of_worst_added(const Pairing& pairing, std::vector<Diagnostic>& diagno
 std::size_t count_kernels(RowList rows) {
   std::ranges::transform(rows, rows.begin(), [](const Row* row) { return row - row->place; });
   sort_distinct(rows);
+  if (std::ranges::adjacent_find(rows, std::not_equal_to(), &Row::gpu) == rows.end()) {
+    return rows.size();
+  }
   KernelCounter counter;
   for (const Row* row : rows) {
     counter.add(*row->kernel, row->gpu != nullptr ? row->gpu->name : std::string_view());

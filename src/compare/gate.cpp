@@ -129,7 +129,7 @@ void Gate::judge_regression(const Regression& regression, const PairChange& foun
   CheckViolation violation{regression.code, regression.message, change.after.plan.gpu, kernel};
   if (regression.code == "cannot_launch") {
     lost_launch_.insert(found.after);
-    unlaunchable_.insert({kernel.name, "", kernel.arch});
+    unlaunchable_.emplace(kernel.name, kernel.arch);
   }
   const double tolerance =
       regression.code == "warps_lost" ? ledger_->controls.of(kernel).tolerance.value_or(0) : 0;
@@ -149,7 +149,7 @@ void Gate::judge_regression(const Regression& regression, const PairChange& foun
 
 void Gate::judge_launch(const Row& row, const Plan& plan) {
   if (plan.launchable() == false) {
-    unlaunchable_.insert({row.kernel->name, "", row.kernel->arch});
+    unlaunchable_.emplace(row.kernel->name, row.kernel->arch);
   }
   if (plan.launchable() == false && !lost_launch_.contains(&row)) {
     const auto before = baseline_of(row);
@@ -178,7 +178,7 @@ void Gate::judge_coverage(const GpuFit& fit, bool allow_partial) {
                    .reason = fit.code == Coverage::partial && allow_partial ? accepted_gap : ""});
   }
   for (const auto& [kernel, plan] : fit.unlaunchable) {
-    if (!unlaunchable_.contains({kernel.name, "", kernel.arch})) {
+    if (!unlaunchable_.contains({kernel.name, kernel.arch})) {
       ledger_->fail(launch_failure({&kernel, &fit.gpu}, plan), failed_before(kernel, fit.gpu));
     }
   }

@@ -22,15 +22,6 @@ public:
   void judge_coverage(const GpuFit& fit, bool allow_partial);
 
 private:
-  /// A kernel's name, file and architecture.
-  using Identity = std::array<std::string_view, 3>;
-  struct IdentityHash {
-    std::size_t operator()(const Identity& texts) const {
-      const std::hash<std::string_view> hash;
-      return hash(texts[0]) ^ (hash(texts[1]) * 3) ^ (hash(texts[2]) * 5);
-    }
-  };
-
   /// A kernel as the baseline has it.
   struct Earlier {
     KernelResources figures;
@@ -65,9 +56,10 @@ private:
   PlanCache planner_;
   RowList older_;                              ///< For each row, the baseline's. Null if it is new.
   std::unordered_set<const Row*> lost_launch_; ///< A regression says so already.
-  std::unordered_set<Identity, IdentityHash> unlaunchable_; ///< Without their files.
-  /// The pairs by their newer kernel. Filled when it is first needed.
-  std::unordered_map<Identity, const KernelPair*, IdentityHash> pairs_by_name_;
+  /// The name and architecture of each kernel that has been found not to launch.
+  std::set<std::pair<std::string_view, std::string_view>> unlaunchable_;
+  /// The pairs by their newer kernel's name, file and architecture. Filled when it is first needed.
+  std::map<std::array<std::string_view, 3>, const KernelPair*> pairs_by_name_;
 };
 
 /// A figure that only the baseline has could have grown unseen, so its kernel is left unchecked.

@@ -128,6 +128,13 @@ Offers from_host(const SourceQuery& query) {
 }
 
 bool even_out_host_launches(LaunchStack& older, const LaunchStack& newer) {
+  const auto is_from_host = [](const LaunchLayer& layer) {
+    return layer.source == BlockSizeSource::host_code || layer.shared_from_host;
+  };
+  if (std::ranges::none_of(older.layers, is_from_host) &&
+      std::ranges::none_of(newer.layers, is_from_host)) {
+    return false;
+  }
   const LaunchLayer now = resolve({}, newer.layers);
   const bool block_from_host = now.block && now.source == BlockSizeSource::host_code;
   const LaunchSettings before = settings_of(older.layers);

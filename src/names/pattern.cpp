@@ -154,7 +154,10 @@ KernelPatternSet::Trial KernelPatternSet::prepare(std::string_view stored_name) 
     static const auto none = std::make_shared<const std::vector<std::size_t>>();
     return {stored_name, "", none};
   }
-  Trial trial{stored_name, compiled_->reads_names ? demangle(stored_name) : ""};
+  if (!compiled_->reads_names) {
+    return {stored_name, "", compiled_->candidates_for({})};
+  }
+  Trial trial{stored_name, demangle(stored_name)};
   trial.demangled.resize(trial.demangled != stored_name ? trial.demangled.size() : 0);
   trial.candidates = compiled_->candidates_for(
       compiled_->atoms_in(trial.demangled + '\n' + std::string(stored_name)));
@@ -163,7 +166,7 @@ KernelPatternSet::Trial KernelPatternSet::prepare(std::string_view stored_name) 
 
 bool KernelPatternSet::matches(std::size_t index, const Trial& trial) const {
   const RE2& expression = compiled_->filter.GetRE2(static_cast<int>(index));
-  return is_found(expression, trial.stored) ||
+  return expression.pattern().empty() || is_found(expression, trial.stored) ||
          (!trial.demangled.empty() && is_found(expression, trial.demangled));
 }
 
