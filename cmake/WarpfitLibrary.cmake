@@ -37,6 +37,12 @@ function(warpfit_compile_quickly target)
       cmake_path(RELATIVE_PATH folder BASE_DIRECTORY "${PROJECT_SOURCE_DIR}")
       string(MAKE_C_IDENTIFIER "${folder}" group)
       set_source_files_properties("${source}" PROPERTIES UNITY_GROUP ${group})
+      # These folders mostly wait for other programs or write a few lines, and -O1 compiles faster.
+      if(folder MATCHES "^(cli|src/(diagnose|sweep|tools.*|views/(fits|profile)))$" AND NOT MSVC)
+        set_source_files_properties(
+          "${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/${target}.dir/Unity/unity_${group}_cxx.cxx"
+          PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
+      endif()
     endforeach()
     set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
     # Collecting garbage only from 512 MiB on saves GCC about a tenth of its time.
