@@ -93,7 +93,9 @@ Matches by_kept_arguments(LoneNames instances) {
         matches.push_back(group);
       }
     }
-    best = matches.size() > best.size() ? std::move(matches) : std::move(best);
+    if (matches.size() > best.size()) {
+      best = std::move(matches);
+    }
   }
   return best;
 }

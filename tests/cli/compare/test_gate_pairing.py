@@ -140,3 +140,13 @@ def test_fewer_block_sizes_are_not_harmless(diff, old, new, effect):
     result = diff([kernel(**old)], [kernel(**new)])
     assert result["changed"][0]["effect"] == effect
     assert ("launch_bound_lowered" in codes(result["diagnostics"])) == (effect == "unknown")
+
+
+def test_a_template_that_gained_an_argument_is_paired_though_an_instance_went(warpfit, tmp_path):
+    """tile<N> becomes tile<N, float>, and tile<4> has no successor."""
+    old = [kernel(f"_Z4tileILi{size}EEvv") for size in (1, 2, 4)]
+    new = [kernel(f"_Z4tileILi{size}EfEvv") for size in (1, 2)]
+    sides = save(tmp_path / "old.json", *old), save(tmp_path / "new.json", *new)
+    result = warpfit.json("diff", *sides)
+    assert [entry["demangled"] for entry in result["removed"]] == ["void tile<4>()"]
+    assert result["added"] == []
