@@ -36,7 +36,7 @@ KernelResources greediest(KernelResources kernel, const Plan& plan) {
 
 /// What holds for all kernels that have the same figures and launches.
 struct Outcome {
-  std::vector<Unlaunchable> failures;
+  std::vector<std::pair<const Row*, std::shared_ptr<const Plan>>> failures;
   int undecided = 0; ///< Launches that depend on figures which are unknown.
 };
 
@@ -58,8 +58,7 @@ Outcome try_launches(std::span<const Row> rows, const Gpu& gpu, PlanCache& plans
       ++outcome.undecided;
     }
     if (fails_for_certain(*plan)) {
-      outcome.failures.push_back({with_listed_launch(*row.kernel, row), *plan});
-      outcome.failures.back().kernel.static_shared_bytes = resources.static_shared_bytes;
+      outcome.failures.emplace_back(&row, plan);
     }
   }
   return outcome;
@@ -95,10 +94,10 @@ void check_launches(std::span<const Part> parts, std::span<const Row> rows, GpuF
         outcome = try_launches(std::ranges::equal_range(rows, kernel->like, {}, &Row::kernel),
                                fit.gpu, plans, result);
       }
-      for (const auto& [like, plan] : outcome.failures) {
-        BriefKernel failing = *kernel;
-        failing.like = &like;
-        fit.unlaunchable.push_back({failing.whole(part.unit->file), plan});
+      for (const auto& [row, plan] : outcome.failures) {
+        Kernel failing = with_listed_launch(kernel->whole(part.unit->file), *row);
+        failing.static_shared_bytes = as_built_for(failing, fit.gpu).static_shared_bytes;
+        fit.unlaunchable.push_back({std::move(failing), *plan});
       }
       undecided += outcome.undecided;
       if (undecided != 0 && !first_undecided) {

@@ -36,8 +36,10 @@ Diagnostic ptx_diagnostic(const std::string& gpu, Count modules,
           fmt::format("{}; to list their kernels, {}", fact, uncompiled->cure), fact};
 }
 
+/// Adds to `gaps` if the GPU lacks some of the code.
 void describe_coverage(std::span<const CodeUnit> units, const Gpu& gpu,
-                       std::optional<Uncompiled> uncompiled, std::vector<Diagnostic>& diagnostics) {
+                       std::optional<Uncompiled> uncompiled, std::vector<std::string>& gaps,
+                       std::vector<Diagnostic>& diagnostics) {
   Count covered = 0;
   Count missing = 0;
   Count through_ptx = 0;
@@ -65,10 +67,8 @@ void describe_coverage(std::span<const CodeUnit> units, const Gpu& gpu,
                            fmt::format("there is no code that {} can load, only code for {}", name,
                                        listed({built_for.begin(), built_for.end()}))});
   } else if (missing > 0) {
-    diagnostics.push_back(
-        {Severity::note, "partial_coverage", "",
-         fmt::format("{} of {} have no code for {}; `warpfit fits` says whether any kernel is lost",
-                     grouped(missing), counted(covered + missing, "module"), name)});
+    gaps.push_back(fmt::format("{} lacks {} of {}", name, grouped(missing),
+                               counted(covered + missing, "module")));
   }
   if (through_ptx > 0) {
     diagnostics.push_back(ptx_diagnostic(name, through_ptx, uncompiled));
@@ -177,10 +177,16 @@ Listing list_kernels(Build read, const ReportOptions& options, const Severities&
                                                          ? "leave out --no-compile"
                                                          : "put ptxas on the path or give --ptxas"};
   std::vector<Row> outlines;
+  std::vector<std::string> gaps;
   for (const Gpu& gpu : options.gpus) {
     add_loaded(gpu, listing, outlines);
     describe_coverage(build.units, gpu, build.compiles_ptx ? std::nullopt : std::optional(why),
-                      listing.diagnostics);
+                      gaps, listing.diagnostics);
+  }
+  if (!gaps.empty()) {
+    listing.diagnostics.push_back(
+        {Severity::note, "partial_coverage", "",
+         listed(gaps) + "; `warpfit fits` says whether any kernel is lost"});
   }
   for (const Gpu& gpu : further) {
     add_loaded(gpu, listing, outlines);

@@ -148,7 +148,14 @@ def test_a_gap_counts_once_and_gets_no_note_as_well(warpfit, project, tile, fixt
     words = "check", tile, fixtures / "gate/old.cubin", "--max-registers", 255
     done = warpfit(*words, "--gpu", "h100,h200", cwd=project, status=2)
     assert "; 1 not checked" in " ".join(done.stdout.split())
-    assert "modules have no code" not in done.stderr
+    assert "lacks 1 of 2 modules" not in done.stderr
+
+
+def test_the_gaps_of_several_gpus_share_one_note(warpfit, project, tile, fixtures):
+    words = "report", tile, fixtures / "gate/old.cubin", "--gpu", "h100,h200,gh200"
+    notes = warpfit.json(*words, cwd=project)["diagnostics"]
+    [note] = [one["message"] for one in notes if one["code"] == "partial_coverage"]
+    assert note.count("(sm_90) lacks 1 of 2 modules") == 3
 
 
 def test_code_of_another_vendor_is_named(warpfit, fixtures):
