@@ -134,7 +134,7 @@ nb::list records_of(std::span<const PlannedRow> rows) {
   for (const ColumnGroup* group : {&names, &own, &plans}) {
     for (const ColumnGroup::Column& column : group->columns) {
       blank[column.name] = nb::none();
-      if (group == &plans &&
+      if (group == &plans && // NOLINTNEXTLINE(modernize-use-ranges): this list is no range.
           std::any_of(column.values.begin(), column.values.end(), is_container)) {
         containers.push_back(column);
       }

@@ -29,7 +29,7 @@ using Forks = std::map<std::string, std::set<std::size_t>>;
 /// Walking away from a text, the start that is shared with it only shrinks. Each new minimum is a
 /// fork. This finds those towards `first`.
 template <class Iterator>
-void add_forks(Iterator first, Iterator last) {
+void add_forks(Iterator first, const Iterator& last) {
   std::vector<std::size_t> shared;
   for (Iterator next = first; first != last && ++next != last; first = next) {
     const std::string& text = next->first;

@@ -4,6 +4,8 @@
 #include "names/pattern.hpp"
 #include "policy/budgets.hpp"
 
+#include <algorithm>
+
 namespace warpfit::detail {
 
 struct TomlValue;

@@ -131,7 +131,7 @@ bool split_cells(std::string_view line, char separator, std::vector<std::string>
 
 std::string_view trim(std::string_view text) {
   const auto is_blank = [](char c) { return c == ' ' || c == '\t' || c == '\r' || c == '\n'; };
-  const auto first = std::find_if_not(text.begin(), text.end(), is_blank);
+  const auto first = std::ranges::find_if_not(text, is_blank);
   return {first,
           std::find_if_not(text.rbegin(), std::make_reverse_iterator(first), is_blank).base()};
 }

@@ -91,7 +91,7 @@ std::string block_size_text(const Plan& plan) {
                          : "?";
 }
 
-Cell marked(Cell cell, Certainty certainty) {
+Cell marked(const Cell& cell, Certainty certainty) {
   // A high ceiling is no good news yet.
   const bool is_hopeful = certainty != Certainty::known && cell.style == Style::good;
   return {mark_of(certainty) + cell.text, is_hopeful ? Style::plain : cell.style};

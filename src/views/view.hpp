@@ -54,7 +54,7 @@ std::string block_size_text(const Plan& plan);
 /// "37.5%", coloured by how low it is; "fails" or "?".
 Cell occupancy_cell(const Plan& plan);
 /// The same, with the mark of its certainty.
-Cell marked(Cell cell, Certainty certainty);
+Cell marked(const Cell& cell, Certainty certainty);
 inline Cell marked_occupancy_cell(const Plan& plan) {
   return marked(occupancy_cell(plan), certainty_of(plan));
 }

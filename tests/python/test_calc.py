@@ -131,7 +131,9 @@ def test_it_prints_as_the_command_does(command: Warpfit) -> None:
     plan = warpfit.calc("h100", registers=72, block=256)
     assert f"{plan}\n" == command("calc", "--gpu=h100", "--registers=72", "--block=256").stdout
     assert "blocks_per_sm=3" in repr(plan)
-    assert "<th>occupancy</th><td>37.5%</td>" in plan._repr_html_()
+    # No dynamic shared memory was given, so the command's tables mark it as a best case too.
+    assert "≤37.5%" in command("calc", "--gpu=h100,a100", "--registers=72", "--block=256").stdout
+    assert "<th>occupancy</th><td>≤37.5%</td>" in plan._repr_html_()
     assert next(csv.DictReader(io.StringIO(plan.to_text("csv"))))["blocks_per_sm"] == "3"
     with pytest.raises(warpfit.Error, match="json"):
         plan.to_text("jsno")

@@ -13,9 +13,6 @@ constexpr std::uint64_t flag_in_group = 0x200;
 constexpr std::uint64_t flag_thread_local = 0x400;
 constexpr std::uint32_t section_packed_relocations = 19;
 
-/// Where an object is put. A constant in its code is unlikely to be an address near this one.
-constexpr Address object_start = 0x1357'9000;
-
 /// Longer than any name that is known.
 constexpr std::size_t longest_name = 80;
 
@@ -43,7 +40,7 @@ Address checked_address(std::uint64_t start, std::uint64_t size) {
 
 Image::Image(const ElfFile& file, const ElfSymbols& symbols)
     : is_object_(file.header().type == elf::type_relocatable),
-      is_fixed_(is_object_ || file.header().type == elf::type_executable), imports_(object_start),
+      is_fixed_(is_object_ || file.header().type == elf::type_executable),
       reading_{(3 * file.data().size()) + 1} {
   place_sections(file);
   const ElfSymbols dynamic(file, file.find_type(elf::section_dynsym));

@@ -108,7 +108,8 @@ private:
   std::unordered_map<Address, Address> pointers_;
   std::unordered_map<Address, Address> referents_;
   std::unordered_map<Address, KnownFunction> known_;
-  Address imports_; ///< Past the last section.
+  /// Past the last section. An object is put where a constant in its code is unlikely to point.
+  Address imports_ = 0x1357'9000;
   std::uint64_t end_ = 0;
   Address offset_table_ = 0;
   Allowance reading_; ///< In bytes. A file needs more only if its sections overlap.

@@ -94,7 +94,9 @@ private:
     xla_details,
     rocprof_start,
     grid,
-    block = grid + 3,
+    grid_y,
+    grid_z,
+    block,
   };
 
   static bool is_call(std::string_view category) {
