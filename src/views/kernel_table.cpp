@@ -143,7 +143,7 @@ Cell occupancies_cell(const KernelLine& line) {
     std::erase(cell.text, '%');
     cell.text += "–" + high;
   }
-  return marked(std::move(cell), certainty);
+  return marked(cell, certainty);
 }
 
 /// The same for one of several GPUs, with what else differs between them.
