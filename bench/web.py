@@ -29,6 +29,11 @@ SLOWEST_INPUT = """([selector, texts]) => {
     return performance.now() - start;
   }));
 }"""
+# Playwright's own waiting looks only twice a second.
+AWAIT_TITLE = """async () => {
+  while (!document.querySelector("#listing h1")) await new Promise((go) => setTimeout(go, 5));
+  return document.querySelector("#listing h1").textContent;
+}"""
 WATCH_PAUSES = """() => {
   window.longestPause = 0;
   let last = performance.now();
@@ -74,9 +79,9 @@ def measure_calculator(page: Page, site: Path, library: Path) -> None:
     page.evaluate(WATCH_PAUSES)
     start = time.perf_counter()
     page.locator("#chooser").set_input_files(library)
-    title = page.locator("#listing h1").inner_text(timeout=600_000)
+    title = page.evaluate(AWAIT_TITLE)
     seconds, pause = time.perf_counter() - start, page.evaluate("longestPause")
-    print(f"  reads {title} in {seconds:.1f} s; the page's longest pause is {pause:.0f} ms")
+    print(f"  reads {title} in {seconds:.2f} s; the page's longest pause is {pause:.0f} ms")
 
 
 def main() -> None:

@@ -4,11 +4,12 @@
 /* global FileReaderSync */
 
 const PAGE_BYTES = 2 ** 20;
-const KEPT_PAGES = 8;
+const KEPT_PAGES = 256;
 
 /**
  * A browser takes as long to read a few bytes of a file as a megabyte, and a scan reads many small
- * headers. So this stands in for Emscripten's reader, and keeps the last few pages.
+ * headers. So this stands in for Emscripten's reader. It keeps many pages, since a scan takes the
+ * largest modules first, wherever they lie.
  */
 function pagedReader() {
   const reader = new FileReaderSync();
