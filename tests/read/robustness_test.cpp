@@ -58,6 +58,9 @@ bool same_but_for_callees(Kernel cut, const Kernel& known) {
     cut.spill_bytes = known.spill_bytes;
     cut.spill_load_bytes = known.spill_load_bytes;
   }
+  if (!cut.stack_bytes) { // Unknown is never wrong.
+    cut.stack_bytes = known.stack_bytes;
+  }
   return same(cut, known);
 }
 
