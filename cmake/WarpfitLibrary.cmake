@@ -45,8 +45,6 @@ function(warpfit_compile_quickly target)
       endif()
     endforeach()
     set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
-    # Collecting garbage only from 512 MiB on saves GCC about a tenth of its time.
-    target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:--param=ggc-min-heapsize=524288>)
   endif()
   if(WARPFIT_PRECOMPILE)
     target_precompile_headers(${target} PRIVATE <algorithm> <fmt/core.h> <functional>

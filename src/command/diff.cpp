@@ -33,10 +33,14 @@ void warn_of_departures(const Sides& sides, std::vector<Diagnostic>& diagnostics
              "the build now has only PTX for {}, which has no figures to compare; give --gpu to "
              "have ptxas compile it",
              diagnostics);
+  RowList lost;
+  std::vector<std::string> targets;
   for (const auto& [target, rows] : found.lost_target) {
-    warn_about(rows, "architecture_lost", "the newer side has lost the " + target + " code of {}",
-               diagnostics);
+    targets.push_back(target);
+    lost.insert(lost.end(), rows.begin(), rows.end());
   }
+  warn_about(lost, "architecture_lost",
+             "the newer side has lost the " + listed(targets, "or") + " code of {}", diagnostics);
 }
 
 void compare_builds(const Listing& before, const Listing& after, Diff& result) {

@@ -248,3 +248,12 @@ def test_rules_from_a_profile_count_static_bytes_once(warpfit, project, nvcc):
     warpfit("profile", "t.json", "-o", "warpfit.toml", cwd=project)
     [row] = warpfit.json(nvcc(TILE, "k.cubin", "-cubin", "-arch=sm_75"), cwd=project)["kernels"]
     assert (row["static_shared_bytes"], row["dynamic_shared_bytes"]) == (44000, 1000)
+
+
+def test_lost_architectures_share_one_warning(warpfit, tmp_path):
+    entry = "ptxas info : Compiling entry function 'k' for 'sm_{}'\nptxas info : Used 8 registers\n"
+    (tmp_path / "old.log").write_text("".join(map(entry.format, (60, 70, 80))))
+    (tmp_path / "new.log").write_text(entry.format(80))
+    notes = warpfit.json("diff", "old.log", "new.log", cwd=tmp_path)["diagnostics"]
+    [note] = [one["message"] for one in notes if one["code"] == "architecture_lost"]
+    assert "has lost the sm_60 or sm_70 code" in note
