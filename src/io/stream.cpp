@@ -120,6 +120,11 @@ void Stream::drain() {
   }
 }
 
+void Stream::take_whole(Buffer& buffer, std::uint64_t size) {
+  buffer.resize(read(buffer.reset(size)));
+  drain();
+}
+
 std::uint64_t BlobStream::skip(std::uint64_t length) {
   length = std::min(length, data_.size() - offset_);
   offset_ += length;

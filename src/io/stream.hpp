@@ -27,6 +27,10 @@ public:
   /// Reads to the end, where checksums are.
   void drain();
 
+  /// For a stream that has only been peeked at: puts its first `size` bytes, or all if it has
+  /// fewer, into `buffer`. Nothing is left to read afterwards.
+  virtual void take_whole(Buffer& buffer, std::uint64_t size);
+
 private:
   virtual std::size_t produce(std::span<std::byte> output) = 0;
 

@@ -112,8 +112,7 @@ Blob hold_stream(Stream& input, std::optional<std::uint64_t> size, Sink& sink) {
   }
   static_cast<void>(Member().check_member_expansion(*size, *size));
   std::shared_ptr<void> claim = sink.reserve(*size);
-  buffer.resize(input.read(buffer.reset(*size)));
-  input.drain();
+  input.take_whole(buffer, *size);
   return Blob::own(std::move(buffer), std::move(claim));
 }
 

@@ -219,12 +219,41 @@ class MemberStream final : public Stream {
 public:
   MemberStream(const Blob& zip, const ZipEntry& entry, double expanded_so_far)
       : expansion(entry.stored_bytes, expanded_so_far), entry_(&entry),
-        stored_(stored_data(zip, entry)) {}
+        data_(stored_data(zip, entry)) {}
+
+  void take_whole(Buffer& buffer, std::uint64_t size) override {
+    if (!inflate_in_place(buffer)) {
+      Stream::take_whole(buffer, size);
+      return;
+    }
+    expansion.add_expanded(entry_->expanded_bytes - total_);
+    inflated_ = nullptr;
+    drain();
+  }
 
   Expansion expansion;
 
 private:
+  /// libdeflate is twice as fast as zlib, but needs all its input at once, which could double the
+  /// memory. So the input lies at the end of the output's own buffer, and is overwritten only once
+  /// it has been read. That fails if the data is damaged, or its end grew by more than the margin.
+  bool inflate_in_place(Buffer& buffer) const try {
+    const std::uint64_t room = entry_->expanded_bytes + limits::mib + (data_.size() / 256);
+    if (data_.size() > room) {
+      return false;
+    }
+    const std::span<std::byte> input = buffer.reset(room).last(data_.size());
+    BlobStream(data_).read(input);
+    decompress_deflate(Bytes(input), buffer.resize(entry_->expanded_bytes));
+    return crc32(buffer.bytes()) == entry_->checksum;
+  } catch (const ReadError&) {
+    return false;
+  }
+
   std::size_t produce(std::span<std::byte> output) override {
+    if (!inflated_) {
+      return 0;
+    }
     const std::size_t count = inflated_->read_some(output);
     sum_ = crc32(Bytes(output.first(count)), sum_);
     total_ += count;
@@ -239,7 +268,8 @@ private:
   }
 
   const ZipEntry* entry_;
-  BlobStream stored_;
+  Blob data_;
+  BlobStream stored_{data_};
   std::unique_ptr<Stream> inflated_ = inflating_stream(stored_, expansion, false);
   std::uint64_t total_ = 0;
   std::uint32_t sum_ = 0;
