@@ -167,7 +167,8 @@ std::vector<Gpu> required_gpus(const Config* config) {
 
 Fits fit_build(const Build& build, const ReportOptions& asked, const FitsOptions& options) {
   // Code without a chosen kernel leaves no gap, so the filter comes first.
-  const std::vector<BriefKernel> all = every_kernel(build);
+  const std::vector<BriefKernel> unpooled = every_kernel(build);
+  const std::span<const BriefKernel> all = build.pool ? build.pool->kernels : unpooled;
   Listing listing = list_every_kernel(build, all, asked);
   Fits result{.diagnostics = listing.diagnostics, .min_coverage = min_coverage_of(options)};
   add_diagnostics(result.diagnostics, idle_filter(listing, asked, Severity::warning));
@@ -176,11 +177,12 @@ Fits fit_build(const Build& build, const ReportOptions& asked, const FitsOptions
   std::ranges::transform(listing.rows, std::back_inserter(listed), &Row::kernel);
   std::ranges::stable_sort(listing.rows, {}, &Row::kernel);
   std::vector<BriefKernel> filtered;
-  std::ranges::copy_if(all, std::back_inserter(filtered), [&](const BriefKernel& kernel) {
-    return !asked.kernel.empty() &&
-           std::ranges::binary_search(listing.rows, kernel.like, {}, &Row::kernel);
-  });
-  const std::span<const BriefKernel> kernels = asked.kernel.empty() ? std::span(all) : filtered;
+  if (!asked.kernel.empty()) {
+    std::ranges::copy_if(all, std::back_inserter(filtered), [&](const BriefKernel& kernel) {
+      return std::ranges::binary_search(listing.rows, kernel.like, {}, &Row::kernel);
+    });
+  }
+  const std::span<const BriefKernel> kernels = asked.kernel.empty() ? all : filtered;
   std::set<std::string_view> platforms;
   if (asked.kernel.empty() || !kernels.empty()) {
     result.stored = stored_code(build.units);

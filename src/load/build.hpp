@@ -79,7 +79,7 @@ struct Listing {
 Listing list_kernels(Build read, const ReportOptions& options, const Severities& severities = {},
                      std::span<const Gpu> further = {});
 
-/// Every kernel once, in order and numbered. PTX counts by its outline.
+/// Every kernel once, in order and numbered, as a pool has them. PTX counts by its outline.
 std::vector<BriefKernel> every_kernel(const Build& build);
 
 /// Lists those, for no GPU. Kernels that share their figures share their rows too. Its `build` is

@@ -36,6 +36,7 @@ KernelResources greediest(KernelResources kernel, const Plan& plan) {
 
 /// What holds for all kernels that have the same figures and launches.
 struct Outcome {
+  const Kernel* kernel = nullptr;
   std::vector<std::pair<const Row*, std::shared_ptr<const Plan>>> failures;
   int undecided = 0; ///< Launches that depend on figures which are unknown.
 };
@@ -46,7 +47,7 @@ Outcome try_launches(std::span<const Row> rows, const Gpu& gpu, PlanCache& plans
     KernelResources resources = as_built_for(*row.kernel, gpu);
     // Unknown registers are taken at their least, so that a failure does not depend on them.
     resources.registers = resources.registers.value_or(1);
-    const auto plan = plans.plan(resources, &gpu, row.launch);
+    const auto& plan = plans.plan(resources, &gpu, row.launch);
     if (rests_on(*plan, {"dynamic_shared_bytes"})) {
       add_once(result.assumptions, "dynamic_shared_bytes");
     }
@@ -82,18 +83,22 @@ void warn_if_provisional(const Part& part, std::vector<Diagnostic>& diagnostics)
 void check_launches(std::span<const Part> parts, std::span<const Row> rows, GpuFit& fit,
                     Fits& result) {
   PlanCache plans;
-  std::unordered_map<const Kernel*, Outcome> outcomes;
+  std::vector<Outcome> outcomes;
+  Numbering numbering;
   std::optional<Kernel> first_undecided;
   std::size_t undecided = 0;
   for (const Part& part : std::views::filter(parts, &Part::loaded)) {
     warn_if_provisional(part, result.diagnostics);
     for (const BriefKernel* kernel : part.kernels) {
-      const auto [entry, is_new] = outcomes.try_emplace(kernel->like);
-      Outcome& outcome = entry->second;
-      if (is_new) {
-        outcome = try_launches(std::ranges::equal_range(rows, kernel->like, {}, &Row::kernel),
-                               fit.gpu, plans, result);
-      }
+      const auto add = [&] {
+        const auto its_rows = std::ranges::equal_range(rows, kernel->like, {}, &Row::kernel);
+        outcomes.push_back(try_launches(its_rows, fit.gpu, plans, result));
+        outcomes.back().kernel = kernel->like;
+      };
+      const std::uint32_t number = numbering.number(
+          std::hash<const Kernel*>()(kernel->like),
+          [&](std::uint32_t at) { return outcomes[at].kernel == kernel->like; }, add);
+      const Outcome& outcome = outcomes[number];
       for (const auto& [row, plan] : outcome.failures) {
         Kernel failing = with_listed_launch(kernel->whole(part.unit->file), *row);
         failing.static_shared_bytes = as_built_for(failing, fit.gpu).static_shared_bytes;

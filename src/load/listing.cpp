@@ -212,7 +212,7 @@ Listing list_kernels(Build read, const ReportOptions& options, const Severities&
 }
 
 std::vector<BriefKernel> every_kernel(const Build& build) {
-  std::vector<BriefKernel> kernels = build.pool ? build.pool->kernels : std::vector<BriefKernel>();
+  std::vector<BriefKernel> kernels;
   std::ranges::transform(build.kernels, std::back_inserter(kernels), brief);
   std::erase_if(kernels, [](const BriefKernel& kernel) {
     return kernel.like->origin == Origin::compiled_here && !is_outline(*kernel.like);

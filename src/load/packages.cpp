@@ -52,13 +52,21 @@ std::string_view package_name(const CodeUnit& unit) {
 /// For each library, the first of its alternatives, which may be itself.
 std::vector<std::size_t> first_alternatives(std::span<const Library> libraries) {
   std::vector<std::size_t> first;
-  std::unordered_map<std::uint32_t, std::size_t> first_with_name;
+  std::vector<std::uint32_t> names;
+  std::vector<std::size_t> first_with_name;
+  Numbering numbering;
   for (const Library& library : libraries) {
     std::map<std::size_t, Count> shared;
     const std::size_t own = first.emplace_back(first.size());
     for (const auto* kernels : {&library.loaded, &library.lacking}) {
       for (const BriefKernel* kernel : *kernels) {
-        ++shared[first[first_with_name.try_emplace(kernel->number, own).first->second]];
+        const std::uint32_t name = numbering.number(
+            kernel->number, [&](std::uint32_t at) { return names[at] == kernel->number; },
+            [&] {
+              names.push_back(kernel->number);
+              first_with_name.push_back(own);
+            });
+        ++shared[first[first_with_name[name]]];
       }
     }
     for (const auto& [other, count] : shared) {

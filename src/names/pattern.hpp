@@ -1,6 +1,8 @@
 // Choosing kernels by name: `--kernel`, waivers and the patterns of rules.
 #pragma once
 
+#include "support/numbering.hpp"
+
 #include <warpfit/error.hpp>
 #include <warpfit/kernel.hpp>
 
@@ -10,7 +12,6 @@
 #include <span>
 #include <string>
 #include <string_view>
-#include <unordered_map>
 #include <vector>
 
 namespace warpfit::detail {
@@ -59,15 +60,14 @@ struct DistinctNames {
   /// `kernel_of` gives a pointer to an item's kernel.
   template <class Range, class KernelOf>
   DistinctNames(const Range& items, KernelOf kernel_of) {
-    std::unordered_map<std::string_view, std::uint32_t> seen(items.size());
+    TextNumbering names;
     of_kernel.reserve(items.size());
     for (const auto& item : items) {
-      const auto [entry, added] =
-          seen.try_emplace(std::invoke(kernel_of, item)->name, first.size());
-      if (added) {
+      const std::uint32_t number = names.number(std::invoke(kernel_of, item)->name);
+      if (number == first.size()) {
         first.push_back(static_cast<std::uint32_t>(of_kernel.size()));
       }
-      of_kernel.push_back(entry->second);
+      of_kernel.push_back(number);
     }
   }
 

@@ -18,8 +18,9 @@ std::vector<std::string> command_line(int count, char** words);
 /// replaced.
 std::string utf8_from_utf16(std::string_view bytes);
 
-/// Whether `text` has `part`. Where the system has a search, it is many times as fast as `find`.
-bool holds(std::string_view text, std::string_view part);
+/// `text` from the first `part` on, or nothing. Where the system has a search, it is many times as
+/// fast as `find`.
+std::string_view from_first(std::string_view text, std::string_view part);
 
 /// Empty if it is not set.
 std::string environment(const char* name);

@@ -302,20 +302,19 @@ Plan plan_as_observed(const Observed& observed, const Plan& like) {
   return plan;
 }
 
-std::shared_ptr<const Plan> PlanCache::plan(const KernelResources& kernel, const Gpu* gpu,
-                                            const LaunchRef& launch) {
+const std::shared_ptr<const Plan>& PlanCache::plan(const KernelResources& kernel, const Gpu* gpu,
+                                                   const LaunchRef& launch) {
+  const auto is_same = [&](std::uint32_t at) {
+    const Entry& known = entries_[at];
+    return known.gpu == gpu && known.kernel == kernel &&
+           (known.plan->layers == launch || *known.plan->layers == *launch);
+  };
+  const auto add = [&] {
+    entries_.push_back({kernel, gpu, std::make_shared<const Plan>(plan_at(kernel, gpu, launch))});
+    unchecked_.add(*entries_.back().plan);
+  };
   const std::size_t hash = hash_of(kernel) ^ std::hash<const Gpu*>{}(gpu) ^ hash_of(*launch);
-  for (auto [entry, end] = entries_.equal_range(hash); entry != end; ++entry) {
-    if (const Entry& known = entry->second;
-        known.gpu == gpu && known.kernel == kernel &&
-        (known.plan->layers == launch || *known.plan->layers == *launch)) {
-      return known.plan;
-    }
-  }
-  auto plan = std::make_shared<const Plan>(plan_at(kernel, gpu, launch));
-  unchecked_.add(*plan);
-  entries_.emplace(hash, Entry{kernel, gpu, plan});
-  return plan;
+  return entries_[numbering_.number(hash, is_same, add)].plan;
 }
 
 } // namespace detail

@@ -3,10 +3,11 @@
 
 #include "launch/sources.hpp"
 #include "plan/caveats.hpp"
+#include "support/numbering.hpp"
 
 #include <warpfit/report.hpp>
 
-#include <unordered_map>
+#include <deque>
 
 namespace warpfit::detail {
 
@@ -39,9 +40,9 @@ Plan plan_as_observed(const Observed& observed, const Plan& like);
 class PlanCache {
 public:
   /// `gpu` may be null, as for `plan`. It outlives the cache, which keeps the plan alive.
-  std::shared_ptr<const Plan> plan(const KernelResources& kernel, const Gpu* gpu,
-                                   const LaunchRef& launch);
-  std::shared_ptr<const Plan> plan(const Row& row) {
+  const std::shared_ptr<const Plan>& plan(const KernelResources& kernel, const Gpu* gpu,
+                                          const LaunchRef& launch);
+  const std::shared_ptr<const Plan>& plan(const Row& row) {
     return plan(*row.kernel, row.gpu, row.launch);
   }
 
@@ -54,7 +55,8 @@ private:
     const Gpu* gpu;
     std::shared_ptr<const Plan> plan;
   };
-  std::unordered_multimap<std::size_t, Entry> entries_;
+  std::deque<Entry> entries_;
+  Numbering numbering_;
   UncheckedTally unchecked_;
 };
 

@@ -49,7 +49,9 @@ std::size_t sequence_length(std::string_view text) {
 
 } // namespace
 
-bool contains(std::string_view text, std::string_view part) { return os::holds(text, part); }
+bool contains(std::string_view text, std::string_view part) {
+  return part.empty() || !os::from_first(text, part).empty();
+}
 
 bool contains_any(std::string_view text, std::initializer_list<std::string_view> parts) {
   return std::ranges::any_of(parts, [&](std::string_view part) { return contains(text, part); });

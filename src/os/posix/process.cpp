@@ -101,9 +101,12 @@ std::string utf8_from_utf16(std::string_view bytes) {
   return text.append(in, in_left);
 }
 
-bool holds(std::string_view text, std::string_view part) {
-  return part.empty() ||
-         (!text.empty() && ::memmem(text.data(), text.size(), part.data(), part.size()) != nullptr);
+std::string_view from_first(std::string_view text, std::string_view part) {
+  const void* const found = text.empty() || part.empty()
+                                ? text.data()
+                                : ::memmem(text.data(), text.size(), part.data(), part.size());
+  return found != nullptr ? text.substr(static_cast<const char*>(found) - text.data())
+                          : std::string_view();
 }
 
 std::string environment(const char* name) {

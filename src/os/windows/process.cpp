@@ -69,8 +69,8 @@ std::string utf8_from_utf16(std::string_view bytes) {
   return narrow(units).append(bytes.substr(bytes.size() / 2 * 2));
 }
 
-bool holds(std::string_view text, std::string_view part) {
-  return text.find(part) != std::string_view::npos;
+std::string_view from_first(std::string_view text, std::string_view part) {
+  return text.substr(std::min(text.find(part), text.size()));
 }
 
 std::string environment(const char* name) {

@@ -2,10 +2,13 @@
 // few distinct names, and fewer distinct sets of figures, so each of those is kept only once.
 #pragma once
 
+#include "support/numbering.hpp"
+
 #include <warpfit/scan.hpp>
 
+#include <deque>
+#include <memory_resource>
 #include <mutex>
-#include <unordered_set>
 
 namespace warpfit::detail {
 
@@ -16,7 +19,7 @@ struct BriefKernel {
   std::optional<Count> code_bytes;
   std::uint32_t unit = 0;
   std::uint32_t entry = 0;
-  std::uint32_t number = 0; ///< From `number_names`.
+  std::uint32_t number = 0; ///< Its name's, from `number_names` or a pool.
   bool placeholder = false;
 
   /// `file` is its unit's.
@@ -37,18 +40,24 @@ public:
   /// Empties `read`. Safe from several threads.
   std::vector<BriefKernel> share(std::vector<Kernel>& read);
 
+  /// Puts a kernel, from `share` or not, at the end of `kernels`.
+  void list(BriefKernel kernel, bool is_shared);
+
   const bool shares;
-  std::vector<BriefKernel> kernels;       ///< All of them in order, once the scan is over.
+  std::vector<BriefKernel> kernels;       ///< All of them, numbered as by `number_names`.
   std::vector<std::vector<Kernel>> whole; ///< Those that share nothing.
 
 private:
-  struct Hash {
-    std::size_t operator()(const Kernel& kernel) const;
-  };
+  std::uint32_t number_of(std::string_view name);
 
   std::mutex mutex_;
-  std::unordered_set<Kernel, Hash> shared_; ///< They have no names and no files.
-  std::unordered_set<std::string> names_;
+  std::deque<Kernel> shared_; ///< They have no names and no files.
+  Numbering figures_;
+  std::pmr::monotonic_buffer_resource text_;
+  std::vector<std::string_view> names_; ///< In the order in which the threads brought them.
+  Numbering name_numbers_;
+  std::vector<std::uint32_t> final_numbers_;
+  std::uint32_t listed_names_ = 0;
 };
 
 } // namespace warpfit::detail

@@ -94,13 +94,13 @@ void append(InputResults& input, KernelPool* pool, Scan& scan) {
     for (Kernel& kernel : kernels) {
       kernel.unit = unit->index;
       kernel.placeholder = is_stub(*unit, brief(kernel));
-      pool != nullptr ? pool->kernels.push_back(brief(kernel))
+      pool != nullptr ? pool->list(brief(kernel), false)
                       : scan.kernels.push_back(std::move(kernel));
     }
     for (BriefKernel& kernel : pooled) {
       kernel.unit = unit->index;
       kernel.placeholder = is_stub(*unit, kernel);
-      pool->kernels.push_back(kernel);
+      pool->list(kernel, true);
     }
     if (pool != nullptr && !kernels.empty()) {
       pool->whole.push_back(std::move(kernels));
@@ -152,14 +152,16 @@ Scan collect_results(const TaskResults& root, std::span<const std::string> names
     root.at(index)(input);
     run_passes(input, options);
     for (const KernelBatch& batch : input.batches) {
-      kernels += options.pool ? 0 : batch.kernels.size();
+      kernels += batch.kernels.size() + batch.pooled.size();
     }
   }
   doubt_shared_kernels(inputs);
   Scan scan;
-  scan.kernels.reserve(kernels);
-  fault_in({reinterpret_cast<std::byte*>(scan.kernels.data()), kernels * sizeof(Kernel)},
-           options.jobs);
+  const auto make_room = [&](auto& list) {
+    list.reserve(kernels);
+    fault_in({reinterpret_cast<std::byte*>(list.data()), kernels * sizeof(list[0])}, options.jobs);
+  };
+  options.pool ? make_room(options.pool->kernels) : make_room(scan.kernels);
   for (InputResults& input : inputs) {
     append(input, options.pool.get(), scan);
   }

@@ -21,18 +21,17 @@ constexpr std::uint32_t fatbin_word = 0xba55ed50;
 constexpr std::uint32_t zstd_word = 0xfd2fb528;
 constexpr std::uint32_t elf_word = 0x464c457f;
 
-constexpr std::uint64_t lane_count = 32;
+constexpr std::uint64_t lane_count = 256;
 
 /// Whether one of the places from `offset` on starts with the first two bytes of a magic. With a
 /// fixed count and no branch, compilers turn the loop into vector instructions.
 bool may_hold_magic(Bytes bytes, std::uint64_t offset) {
-  std::array<unsigned char, lane_count + 1> part{};
-  std::memcpy(part.data(), bytes.slice(offset, part.size()).span().data(), part.size());
+  const std::span<const std::byte> part = bytes.slice(offset, lane_count + 1).span();
   unsigned char found = 0;
   for (std::size_t at = 0; at < lane_count; ++at) {
     const auto starts = [&](std::uint32_t word) {
-      return static_cast<unsigned>(part[at] == static_cast<unsigned char>(word)) &
-             static_cast<unsigned>(part[at + 1] == static_cast<unsigned char>(word >> 8U));
+      return static_cast<unsigned>(part[at] == static_cast<std::byte>(word)) &
+             static_cast<unsigned>(part[at + 1] == static_cast<std::byte>(word >> 8U));
     };
     found |= static_cast<unsigned char>(starts(fatbin_word) | starts(zstd_word) | starts(elf_word));
   }

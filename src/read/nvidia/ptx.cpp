@@ -1,6 +1,7 @@
 #include "read/nvidia/ptx.hpp"
 
 #include "names/kernel_name.hpp"
+#include "os/process.hpp"
 #include "support/numbers.hpp"
 #include "support/text.hpp"
 
@@ -85,15 +86,13 @@ std::optional<Kernel> take_kernel(std::string_view& text) {
 std::vector<Kernel> outline_ptx(std::string_view text) {
   constexpr std::string_view directive = ".entry";
   std::vector<Kernel> kernels;
-  for (std::size_t at = text.find(directive); at != std::string_view::npos;
-       at = text.find(directive, at)) {
-    std::string_view rest = text.substr(at);
-    if (next_word(rest) == directive && starts_declaration(text.substr(0, at))) {
+  for (std::string_view rest = text; !(rest = os::from_first(rest, directive)).empty();) {
+    const std::string_view before = text.substr(0, text.size() - rest.size());
+    if (next_word(rest) == directive && starts_declaration(before)) {
       if (std::optional<Kernel> kernel = take_kernel(rest)) {
         kernels.push_back(std::move(*kernel));
       }
     }
-    at = text.size() - rest.size();
   }
   return kernels;
 }

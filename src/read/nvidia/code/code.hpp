@@ -172,8 +172,12 @@ std::vector<std::uint32_t> listed_spills(const CubinFunction& function);
 /// Those of its own section. Throws `Error` for a damaged record.
 Spills spills_of(CubinFunctions& functions, const CubinFunction& function, int sm);
 
+/// Whether any kernel may have one. Empty if the cubin does not say.
+std::optional<bool> has_frame_pointer(const ElfFile& cubin);
+
 /// Whether the code of its own section needs more stack than the `counted` bytes.
-bool outgrows_stack(CubinFunctions& functions, const CubinFunction& function, Count counted);
+bool outgrows_stack(CubinFunctions& functions, const CubinFunction& function, Count counted,
+                    std::optional<bool> frame_pointer);
 
 /// Sets the spills, a stack that was not counted, the register pool, the tensor-memory columns and
 /// the source lines of `kernels`, whose text is in `sections`. Damage leaves those unknown, with a

@@ -49,16 +49,17 @@ struct Requests {
 
   void add(Bytes code) {
     enum Direction : std::uint8_t { down = 1, up = 2 };
-    for (std::uint64_t at = 0; code.has(at, instruction_bytes); at += instruction_bytes) {
+    const auto asks = has_opcode<Opcode::tensor_memory_alloc, Opcode::usetmaxreg>;
+    for_each_matching(code, asks, [&](std::uint64_t at) {
       const Instruction instruction(code, at);
       if (instruction.opcode() == Opcode::tensor_memory_alloc) {
         columns.push_back(columns_allocated_at(code, at));
-      } else if (instruction.opcode() == Opcode::usetmaxreg && instruction.bits(72, 2) == up) {
+      } else if (instruction.bits(72, 2) == up) {
         raise(static_cast<int>(instruction.bits(32, 9)));
-      } else if (instruction.opcode() == Opcode::usetmaxreg && instruction.bits(72, 2) == down) {
+      } else if (instruction.bits(72, 2) == down) {
         lower(static_cast<int>(instruction.bits(32, 9)));
       }
-    }
+    });
   }
 
   /// One allocation is an attempt, and another in a loop that waits. Several allocations may or
@@ -119,7 +120,7 @@ public:
     }
   }
 
-  void add_stack(std::uint32_t index, Kernel& kernel) {
+  void add_stack(std::uint32_t index, std::optional<bool> frame_pointer, Kernel& kernel) {
     const CubinFunction& own = functions_->at(index);
     kernel.calls_nothing = own.callees.empty() && !own.calls_unknown;
     if (target_.sm < first_decoded_sm || !kernel.stack_bytes) {
@@ -129,7 +130,7 @@ public:
       // Until it is linked, the kernel's figure is for its own frame alone.
       const Count counted =
           reached != index && kernel.provisional ? largest_count : *kernel.stack_bytes;
-      kernel.dynamic_stack |= outgrows_stack(*functions_, functions_->at(reached), counted);
+      kernel.dynamic_stack |= outgrows_stack(*functions_, functions_->at(reached), counted, frame_pointer);
     }
     if (kernel.dynamic_stack && kernel.stack_bytes == 0) {
       kernel.stack_bytes.reset();
@@ -283,7 +284,13 @@ void add_code_figures(CubinFunctions& functions, const NvidiaTarget& target,
       return false;
     }
   };
-  std::vector<bool> sound(kernels.size(), attempt([&] { functions.connect(); }));
+  std::optional<bool> frame_pointer;
+  std::vector<bool> sound(kernels.size(), attempt([&] {
+                            functions.connect();
+                            if (!sink.options().pool) {
+                              frame_pointer = has_frame_pointer(functions.cubin());
+                            }
+                          }));
   FigureReader reader(functions, target);
   for (std::size_t index = 0; index < kernels.size(); ++index) {
     const std::uint32_t function = functions.in_section(sections[index]);
@@ -291,7 +298,7 @@ void add_code_figures(CubinFunctions& functions, const NvidiaTarget& target,
                      reader.add_requests(function, kernels[index]);
                      if (!sink.options().pool) {
                        reader.add_spills(function, kernels[index]);
-                       reader.add_stack(function, kernels[index]);
+                       reader.add_stack(function, frame_pointer, kernels[index]);
                      }
                      functions.find_largest_callee(function, kernels[index]);
                    });

@@ -131,16 +131,17 @@ inline constexpr auto moves_stack_pointer = [](std::uint32_t start) {
   return start >> 16U == 0x0101;
 };
 
-/// Whether it is an access to local memory, or a return.
-inline const auto is_local_or_return = [](std::uint32_t start) {
+template <Opcode... Any>
+inline const auto has_opcode = [](std::uint32_t start) {
   static constexpr auto table = [] {
     std::array<bool, 4096> found{};
-    for (const Opcode opcode : {Opcode::stl, Opcode::stl_uniform, Opcode::ldl, Opcode::ret}) {
-      found.at(static_cast<std::size_t>(opcode)) = true;
-    }
+    ((found.at(static_cast<std::size_t>(Any)) = true), ...);
     return found;
   }();
   return table.at(start % table.size());
 };
+
+inline const auto is_local_or_return =
+    has_opcode<Opcode::stl, Opcode::stl_uniform, Opcode::ldl, Opcode::ret>;
 
 } // namespace warpfit::detail
