@@ -28,7 +28,18 @@ if(WARPFIT_SOURCE_FILTER)
   list(FILTER library_sources INCLUDE REGEX "${WARPFIT_SOURCE_FILTER}")
 endif()
 
-# Applies WARPFIT_UNITY and WARPFIT_PRECOMPILE. In a unit, a folder's private names must not clash.
+# Most of a first build goes into the headers and templates that all units have in common, so related
+# folders share one. Any other folder is a unit by itself. Private names must not clash in a unit.
+set(warpfit_unit_base "io|names|os|support")
+set(warpfit_unit_binaries "read|read/(after|amd|archive|host|nvidia.*)")
+set(warpfit_unit_programs "read/(launches|log|profile)")
+set(warpfit_unit_model "core|gpu|plan|vendor|vendor/nvidia")
+set(warpfit_unit_load "launch|load|policy|vendor/amd")
+set(warpfit_unit_command "command|compare")
+set(warpfit_unit_views "render|views|views/web")
+set(warpfit_unit_tools "diagnose|profile|sweep|tools.*|views/(fits|profile)")
+
+# Applies WARPFIT_UNITY and WARPFIT_PRECOMPILE.
 function(warpfit_compile_quickly target)
   if(WARPFIT_UNITY)
     get_target_property(sources ${target} SOURCES)
@@ -36,9 +47,14 @@ function(warpfit_compile_quickly target)
       cmake_path(GET source PARENT_PATH folder)
       cmake_path(RELATIVE_PATH folder BASE_DIRECTORY "${PROJECT_SOURCE_DIR}")
       string(MAKE_C_IDENTIFIER "${folder}" group)
+      foreach(unit base binaries programs model load command views tools)
+        if(folder MATCHES "^src/(${warpfit_unit_${unit}})$")
+          set(group ${unit})
+        endif()
+      endforeach()
       set_source_files_properties("${source}" PROPERTIES UNITY_GROUP ${group})
-      # These folders mostly wait for other programs or write a few lines, and -O1 compiles faster.
-      if(folder MATCHES "^(cli|src/(diagnose|sweep|tools.*|views/(fits|profile)))$" AND NOT MSVC)
+      # These mostly wait for other programs or write a few lines, and -O1 compiles faster.
+      if(group MATCHES "^(cli|tools)$" AND NOT MSVC)
         set_source_files_properties(
           "${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/${target}.dir/Unity/unity_${group}_cxx.cxx"
           PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)

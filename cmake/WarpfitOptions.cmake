@@ -25,7 +25,7 @@ option(WARPFIT_INSTALL "Add install rules" ${warpfit_native_top_level})
 option(WARPFIT_STATIC_DEPENDENCIES "Link the dependencies and libstdc++ into the command" OFF)
 option(WARPFIT_WARNINGS_AS_ERRORS "Fail on compiler warnings" OFF)
 option(WARPFIT_FAST_TOOLS "Use ccache and mold where they are installed" OFF)
-option(WARPFIT_UNITY "Compile each folder of sources as one unit, for a quicker first build" OFF)
+option(WARPFIT_UNITY "Compile the sources as a few large units, for a quicker first build" OFF)
 option(WARPFIT_PRECOMPILE "Precompile the standard headers, for quicker builds" ${EMSCRIPTEN})
 set(WARPFIT_SOURCE_FILTER "" CACHE STRING "Compile only the library sources that match, to save time")
 set(WARPFIT_SANITIZE "" CACHE STRING "Sanitizers, as given to -fsanitize=")
@@ -62,7 +62,7 @@ if(WARPFIT_SANITIZE)
 endif()
 
 if(MSVC)
-  # The sources are UTF-8, and a folder's unit has more sections than an object file may by default.
+  # The sources are UTF-8, and a large unit has more sections than an object file may by default.
   # C5030 is the warning about GCC's attributes, which are only hints.
   add_compile_options(/utf-8 /bigobj /Zc:__cplusplus /wd5030)
 elseif(MINGW)

@@ -1,5 +1,6 @@
 // Two builds to a diff.
 #include "compare/change.hpp"
+#include "support/lists.hpp"
 #include "support/parallel.hpp"
 
 namespace warpfit {
@@ -17,7 +18,7 @@ std::vector<PlannedKernel> take_planned(const RowList& rows, const ReportOptions
   for (const Row* row : rows) {
     entries.emplace_back(row, planner.plan(*row).get());
   }
-  std::ranges::stable_sort(entries, {}, [](const auto& entry) {
+  sort_stably(entries, {}, [](const auto& entry) {
     return entry.second->occupancy ? entry.second->occupancy->fraction() : 2.0;
   });
   std::vector<PlannedKernel> kernels(std::min(entries.size(), most_rows(options)));

@@ -2,6 +2,7 @@
 #include "core/diagnostics.hpp"
 #include "gpu/catalogue.hpp"
 #include "load/coverage.hpp"
+#include "support/lists.hpp"
 #include "support/numbers.hpp"
 #include "support/text.hpp"
 #include "vendor/backend.hpp"
@@ -175,7 +176,7 @@ Fits fit_build(const Build& build, const ReportOptions& asked, const FitsOptions
   add_diagnostics(result.diagnostics, unmatched_rules(listing, asked));
   std::vector<const Kernel*> listed;
   std::ranges::transform(listing.rows, std::back_inserter(listed), &Row::kernel);
-  std::ranges::stable_sort(listing.rows, {}, &Row::kernel);
+  sort_stably(listing.rows, {}, &Row::kernel);
   std::vector<BriefKernel> filtered;
   if (!asked.kernel.empty()) {
     std::ranges::copy_if(all, std::back_inserter(filtered), [&](const BriefKernel& kernel) {

@@ -1,6 +1,7 @@
 #include "compare/change.hpp"
 
 #include "policy/rules.hpp"
+#include "support/lists.hpp"
 #include "support/parallel.hpp"
 
 namespace warpfit {
@@ -328,7 +329,7 @@ std::vector<PairChange> compare_all(const std::vector<KernelPair>& pairs,
                diagnostics);
   }
   std::erase_if(changes, [](const PairChange& found) { return !found.change; });
-  std::ranges::stable_sort(changes, [](const PairChange& a, const PairChange& b) {
+  sort_stably(changes, [](const PairChange& a, const PairChange& b) {
     if (a.rank != b.rank) {
       return a.rank > b.rank;
     }

@@ -1,6 +1,8 @@
 // How two builds of one kernel differ, figure by figure.
 #include "compare/change.hpp"
 
+#include "support/lists.hpp"
+
 namespace warpfit::detail {
 namespace {
 
@@ -92,8 +94,7 @@ std::vector<FieldChange> find_field_changes(const KernelResources& before,
                        &spills.meaning,
                        least - *before.spill_bytes});
   }
-  std::ranges::stable_sort(changes, {},
-                           [](const FieldChange& change) { return change.meaning->mention; });
+  sort_stably(changes, {}, [](const FieldChange& change) { return change.meaning->mention; });
   return changes;
 }
 

@@ -3,6 +3,8 @@
 // that agree on the evidence fall into one bucket, and only what is left goes on to the next.
 #include "compare/pairing.hpp"
 
+#include "support/lists.hpp"
+
 #include <cmath>
 #include <numeric>
 
@@ -48,7 +50,7 @@ Copies copies_of(const RowList& rows) {
     return std::tuple(c.shape, block.x, block.y, cluster.x, cluster.y, cluster.z, k.dynamic_stack,
                       k.agprs, k.wave_size);
   };
-  std::ranges::stable_sort(copies, [&](const Candidate& a, const Candidate& b) {
+  sort_stably(copies, [&](const Candidate& a, const Candidate& b) {
     return a.figures != b.figures ? a.figures < b.figures : rest(a) < rest(b);
   });
   return copies;
@@ -211,8 +213,8 @@ void undo_moves(OldAndNew<Copies>& names) {
   };
   const auto size_of = [](const Copies& copies) { return copies.back().figures; };
   OldAndNew<Copies> by_size = names;
-  std::ranges::stable_sort(by_size.olds, {}, size_of);
-  std::ranges::stable_sort(by_size.news, {}, size_of);
+  sort_stably(by_size.olds, {}, size_of);
+  sort_stably(by_size.news, {}, size_of);
   if (2 * cost_of(by_size) < cost_of(names)) {
     names = std::move(by_size);
   }

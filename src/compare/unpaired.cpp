@@ -1,6 +1,8 @@
 // The gate's verdict on kernels that only the build, or only the baseline, has.
 #include "compare/gate.hpp"
 
+#include "support/lists.hpp"
+
 namespace warpfit::detail {
 namespace {
 
@@ -51,8 +53,8 @@ void judge_possible_renames(const Suspects& all, const Sides& sides, Ledger& led
   };
   std::vector<KernelPair> supposed;
   for (auto& [gone, added] : suspects_among(all, sides.before->rows)) {
-    std::ranges::stable_sort(gone, {}, weight);
-    std::ranges::stable_sort(added, {}, weight);
+    sort_stably(gone, {}, weight);
+    sort_stably(added, {}, weight);
     for (std::size_t rank = 0; rank < added.size(); ++rank) {
       supposed.push_back({gone[std::min(rank, gone.size() - 1)], added[rank]});
     }

@@ -1,5 +1,6 @@
 #include "core/source_places.hpp"
 
+#include "support/lists.hpp"
 #include "support/numbers.hpp"
 #include "support/text.hpp"
 
@@ -42,8 +43,8 @@ std::string largest_lines(const StoresByLine& lines, std::string_view lead, std:
       sorted.push_back(entry.second);
     }
   }
-  std::ranges::stable_sort(
-      sorted, {}, [](const LineStores& line) { return std::pair(-line.bytes, line.place->line); });
+  sort_stably(sorted, {},
+              [](const LineStores& line) { return std::pair(-line.bytes, line.place->line); });
   std::vector<std::string> texts;
   for (std::size_t index = 0; index < std::min(sorted.size(), most); ++index) {
     const LineStores& line = sorted[index];

@@ -1,5 +1,7 @@
 #include "gpu/names.hpp"
 
+#include "support/lists.hpp"
+
 #include <warpfit/config.hpp>
 
 namespace warpfit::detail {
@@ -51,7 +53,7 @@ std::vector<Gpu> make_known_gpus() {
       }
     }
   }
-  std::ranges::stable_sort(architectures, arch_less, &Gpu::arch); // Presets have none, so go last.
+  sort_stably(architectures, arch_less, &Gpu::arch); // Presets have none, so go last.
   std::ranges::move(architectures, std::back_inserter(gpus));
   return gpus;
 }

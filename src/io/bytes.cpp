@@ -18,7 +18,7 @@ std::span<std::byte> Buffer::reset(std::uint64_t size) {
     constexpr std::uint64_t large = std::uint64_t{1} << 20U;
     const bool is_growing = capacity_ != 0 && size >= large;
     *this = {};
-    os::prefer_huge_pages(resize(is_growing ? std::max(size, 24 * large) : size));
+    os::prefer_huge_pages(resize(is_growing ? std::max(size, 32 * large) : size));
   }
   return resize(size);
 }

@@ -2,6 +2,7 @@
 
 #include "io/files.hpp"
 #include "support/escape.hpp"
+#include "support/lists.hpp"
 #include "support/numbers.hpp"
 #include "support/text.hpp"
 
@@ -50,7 +51,7 @@ TomlValue convert(const toml::node& node, const TomlValue& parent, std::string k
     for (const auto& [name, child] : *table) {
       value.children.push_back(convert(child, value, std::string(name.str()), depth + 1));
     }
-    std::ranges::stable_sort(value.children, {}, &TomlValue::line);
+    sort_stably(value.children, {}, &TomlValue::line);
   } else if (const auto* array = node.as_array()) {
     value.kind = Kind::array;
     for (const auto& child : *array) {

@@ -5,6 +5,7 @@
 #include "os/path.hpp"
 #include "read/input.hpp"
 #include "read/profile/hardware.hpp"
+#include "support/lists.hpp"
 #include "support/numbers.hpp"
 #include "support/parallel.hpp"
 #include "support/text.hpp"
@@ -281,13 +282,13 @@ RecordedLaunches read_launches(std::span<const Input> inputs, const Gpu* asked, 
   name_left_out(left_out, "not_profiles", "that warpfit does not read as a profile", result);
   name_left_out(copies, "copies_of_profiles", "with the same launches and times as another",
                 result);
-  std::ranges::stable_sort(result.files, {}, &ProfileFile::rank);
+  sort_stably(result.files, {}, &ProfileFile::rank);
   result.name = names_of(inputs);
   note_largest_blocks(result.all);
   if (result.timeline_count == 0) {
     result.span_ns = result.busy_ns = std::nullopt;
   }
-  std::ranges::stable_sort(result.all, std::greater(), [](const RanLaunch& launch) {
+  sort_stably(result.all, std::greater(), [](const RanLaunch& launch) {
     return std::pair(launch.tally.total_ns, launch.tally.calls);
   });
   return result;

@@ -1,6 +1,7 @@
 #include "launch/sources.hpp"
 
 #include "policy/rules.hpp"
+#include "support/lists.hpp"
 #include "support/parallel.hpp"
 
 #include <warpfit/config.hpp>
@@ -15,7 +16,7 @@ using Alternatives = std::vector<LaunchLayer>;
 
 /// None of `sources` is empty.
 std::vector<LaunchStack> stacks_of(std::vector<Alternatives> sources) {
-  std::ranges::stable_sort(sources, {}, [](const Alternatives& from) { return from[0].rank; });
+  sort_stably(sources, {}, [](const Alternatives& from) { return from[0].rank; });
   auto leader = std::ranges::find_if(sources, [](const Alternatives& launches) {
     return std::ranges::any_of(launches, &LaunchLayer::threads);
   });
@@ -91,6 +92,14 @@ std::vector<Row> with_launches(const SourceQuery& query) {
   const LaunchLayer flags = flags_layer(query.options->launch);
   StackPool pool;
   const LaunchRef flags_alone = pool.share({{flags}});
+  std::vector<Row> rows;
+  rows.reserve(query.rows.size());
+  if (sources.empty()) {
+    for (const Row& row : query.rows) {
+      rows.emplace_back(row).launch = flags_alone;
+    }
+    return rows;
+  }
   std::vector<std::vector<Row>> batches(batch_count(query.rows.size()));
   const auto add_rows = [&](std::size_t at) {
     std::vector<Alternatives> offered;
@@ -110,9 +119,7 @@ std::vector<Row> with_launches(const SourceQuery& query) {
       batch.back().place = place++;
     }
   };
-  in_batches(query.rows.size(), sources.empty() ? 1 : query.options->scan.jobs, add_rows);
-  std::vector<Row> rows;
-  rows.reserve(query.rows.size());
+  in_batches(query.rows.size(), query.options->scan.jobs, add_rows);
   for (std::vector<Row>& batch : batches) {
     std::ranges::move(batch, std::back_inserter(rows));
   }

@@ -143,7 +143,7 @@ std::vector<StoredCode> stored_code(std::span<const CodeUnit> units) {
   for (auto& [key, sum] : sums) {
     stored.push_back(std::move(sum));
   }
-  std::ranges::stable_sort(stored, arch_less, &StoredCode::arch);
+  sort_stably(stored, arch_less, &StoredCode::arch);
   return stored;
 }
 

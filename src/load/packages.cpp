@@ -182,7 +182,7 @@ private:
   }
 
   void demand_share(double least) {
-    std::ranges::stable_sort(libraries_, {}, &Library::share);
+    sort_stably(libraries_, {}, &Library::share);
     for (const Library& library : libraries_) {
       if (!reaches_share(library.share(), least) || fit_->code == Coverage::missing) {
         Parts lacking;
@@ -215,7 +215,7 @@ private:
     }
     const bool knows_gpu = std::ranges::any_of(
         all, [&](const Part* part) { return part->loaded != nullptr && is_specific(part); });
-    std::ranges::stable_sort(libraries_, std::greater(), &Library::whole);
+    sort_stably(libraries_, std::greater(), &Library::whole);
     for (const Library& library : libraries_) {
       if (library.covered != 0) {
         continue;

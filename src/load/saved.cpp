@@ -2,6 +2,7 @@
 #include "load/build.hpp"
 
 #include "read/input.hpp"
+#include "support/lists.hpp"
 
 #include <set>
 #include <unordered_map>
@@ -103,7 +104,7 @@ std::vector<Row> saved_rows(std::span<const SavedKernel> saved, std::span<const 
     add(gpus.empty() ? first_listings(kernels) : Listings(), nullptr);
     std::ranges::for_each(gpus, [&](const Gpu& gpu) { add(listings_for(gpu, kernels), &gpu); });
   }
-  std::ranges::stable_sort(rows, {}, &Row::saved);
+  sort_stably(rows, {}, &Row::saved);
   return rows;
 }
 

@@ -24,7 +24,7 @@ namespace warpfit::detail {
 namespace {
 
 constexpr auto npos = std::string_view::npos;
-constexpr std::string_view digits = "0123456789";
+constexpr std::string_view decimal_digits = "0123456789";
 constexpr std::string_view hex_digits = "0123456789abcdef";
 
 /// An identifier's length has at most this many digits here: file names stop at 255 bytes.
@@ -53,7 +53,7 @@ bool is_digit(char c) { return c >= '0' && c <= '9'; }
 std::size_t number(std::string_view text) { return whole_number<std::size_t>(text).value_or(0); }
 
 std::size_t end_of_digits(std::string_view text, std::size_t from) {
-  return std::min(text.find_first_not_of(digits, from), text.size());
+  return std::min(text.find_first_not_of(decimal_digits, from), text.size());
 }
 
 /// 0 for no digits, so that the first lambda comes first.
@@ -93,7 +93,7 @@ std::optional<Varying> varying_at(std::string_view name, std::size_t at) {
   constexpr std::size_t version_digits = 6;
   const std::string_view rest = text.substr(marker->start.size());
   const auto file = marker->has_module_id ? file_in(rest) : std::nullopt;
-  if (marker->has_module_id ? !file : rest.find_first_not_of(digits) != version_digits) {
+  if (marker->has_module_id ? !file : rest.find_first_not_of(decimal_digits) != version_digits) {
     return std::nullopt;
   }
   // The identifier before this one may end in digits, so take the fewest that give enough room.

@@ -1,6 +1,8 @@
 // Every figure that advice promises comes from asking the model about the changed kernel.
 #include "plan/planner.hpp"
 
+#include "support/lists.hpp"
+
 namespace warpfit::detail {
 namespace {
 
@@ -317,7 +319,7 @@ void advise(const Setup& setup, Explanation& explanation) {
     add_code_remarks(*setup.kernel, explanation);
     setup.vendor->add_notes(setup, explanation);
   }
-  std::ranges::stable_sort(explanation.advice, {}, &Advice::priority);
+  sort_stably(explanation.advice, {}, &Advice::priority);
 }
 
 } // namespace warpfit::detail

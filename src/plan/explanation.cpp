@@ -14,8 +14,7 @@ std::vector<ResourceUse> resource_uses(const KernelModel& model, const Occupancy
       uses.push_back(model.resource_use(resource, result));
     }
   }
-  std::ranges::stable_sort(uses, {},
-                           [&](const ResourceUse& use) { return result.limits[use.resource]; });
+  sort_stably(uses, {}, [&](const ResourceUse& use) { return result.limits[use.resource]; });
   return uses;
 }
 

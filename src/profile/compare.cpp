@@ -2,6 +2,7 @@
 #include "core/diagnostics.hpp"
 #include "names/kernel_name.hpp"
 #include "profile/profile.hpp"
+#include "support/lists.hpp"
 
 namespace warpfit {
 namespace detail {
@@ -175,7 +176,7 @@ ProfileDiff diff(const Profile& before, const Profile& after, const ProfileOptio
       result.diagnostics.push_back(no_match(options.kernel, counted(all, "kernel")));
     }
   }
-  std::ranges::stable_sort(result.kernels, std::greater(), [](const TimeChange& change) {
+  sort_stably(result.kernels, std::greater(), [](const TimeChange& change) {
     return std::pair(std::abs(change.change_ns.value_or(0)), !change.message.empty());
   });
   result.kernels.resize(

@@ -3,6 +3,8 @@
 
 #include "profile/profile.hpp"
 
+#include "support/lists.hpp"
+
 #include <ranges>
 
 namespace warpfit::detail {
@@ -55,7 +57,7 @@ std::vector<LaunchGroup> groups_of(const Profile& profile, bool (*wanted)(const 
   std::vector<LaunchGroup> groups(alike.size());
   std::ranges::copy(std::views::values(alike), groups.begin());
   std::erase_if(groups, [&](const LaunchGroup& group) { return group.share() < least; });
-  std::ranges::stable_sort(groups, std::greater(), &LaunchGroup::share);
+  sort_stably(groups, std::greater(), &LaunchGroup::share);
   return groups;
 }
 
@@ -66,7 +68,7 @@ void add_straggler(Findings& to) {
   std::erase_if(files, [](const ProfileFile& file) {
     return !file.total_ns || (!file.rank && file.collective_ns == 0);
   });
-  std::ranges::stable_sort(files, {}, computing_ns);
+  sort_stably(files, {}, computing_ns);
   if (files.size() < 2) {
     return;
   }
@@ -226,7 +228,7 @@ std::vector<ProfileFinding> findings_of(const Profile& profile) {
   }
   add_small_grids(all);
   add_tiny_launches(all);
-  std::ranges::stable_sort(all.found, std::greater(), [](const ProfileFinding& finding) {
+  sort_stably(all.found, std::greater(), [](const ProfileFinding& finding) {
     return std::tuple(finding.code == "cannot_launch", finding.code == "straggler",
                       finding.time_share);
   });

@@ -3,6 +3,7 @@
 #include "core/diagnostics.hpp"
 #include "gpu/catalogue.hpp"
 #include "names/labels.hpp"
+#include "support/lists.hpp"
 
 namespace warpfit {
 namespace detail {
@@ -136,7 +137,7 @@ std::vector<LaunchGroup> kernels_by_time(const Profile& profile) {
     kernels.resize(places.size());
     kernels[place].add(launch);
   }
-  std::ranges::stable_sort(kernels, std::greater(), &LaunchGroup::time_share);
+  sort_stably(kernels, std::greater(), &LaunchGroup::time_share);
   return kernels;
 }
 

@@ -27,10 +27,6 @@ constexpr std::uint64_t kept_buffer_bytes = 64 * limits::mib;
 /// Children reach the queue in batches: one lock for many, yet other threads start early.
 constexpr std::size_t tasks_per_batch = 256;
 
-bool runs_later(const PendingTask& a, const PendingTask& b) {
-  return std::tie(a.level, a.cost) < std::tie(b.level, b.cost);
-}
-
 void let_go_if_large(Buffer& buffer) {
   if (buffer.capacity() > kept_buffer_bytes) {
     buffer = {};
@@ -90,7 +86,7 @@ public:
       const std::scoped_lock lock(mutex_);
       for (PendingTask& task : tasks) {
         largest_memory_ = std::max(largest_memory_, task.memory);
-        queue_.push_back(std::move(task));
+        queue_.push_back({task.level, task.cost, std::make_unique<PendingTask>(std::move(task))});
         std::ranges::push_heap(queue_, runs_later);
       }
     }
@@ -108,6 +104,17 @@ public:
   }
 
 private:
+  /// Small, since a folder puts tens of thousands in the heap at once.
+  struct QueuedTask {
+    int level = 0;
+    std::uint64_t cost = 0;
+    std::unique_ptr<PendingTask> task;
+  };
+
+  static constexpr auto runs_later = [](const QueuedTask& a, const QueuedTask& b) {
+    return std::tie(a.level, a.cost) < std::tie(b.level, b.cost);
+  };
+
   void work() {
     ThreadBuffers buffers;
     std::unique_lock lock(mutex_);
@@ -123,7 +130,7 @@ private:
 
   void run_next(std::unique_lock<std::mutex>& lock, ThreadBuffers& buffers) {
     std::ranges::pop_heap(queue_, runs_later);
-    PendingTask task = std::move(queue_.back());
+    PendingTask task = std::move(*queue_.back().task);
     queue_.pop_back();
     claimed_memory_ += task.memory;
     ++running_;
@@ -159,7 +166,7 @@ private:
     if (queue_.empty()) {
       return false;
     }
-    const std::uint64_t wanted = queue_.front().memory;
+    const std::uint64_t wanted = queue_.front().task->memory;
     return wanted == 0 || alone ||
            claimed_memory_ + wanted <= std::max(free_memory, 2 * largest_memory_);
   }
@@ -195,7 +202,7 @@ private:
   std::uint64_t done_cost_ = 0;
   std::uint64_t total_cost_ = 0;
 
-  std::vector<PendingTask> queue_; ///< A heap. Last, since dropping a task uses the rest.
+  std::vector<QueuedTask> queue_; ///< A heap. Last, since dropping a task uses the rest.
 };
 
 std::shared_ptr<void> Sink::reserve(std::uint64_t bytes) {

@@ -2,6 +2,7 @@
 #include "views/view.hpp"
 
 #include "os/path.hpp"
+#include "support/lists.hpp"
 
 namespace warpfit::detail {
 namespace {
@@ -38,7 +39,7 @@ std::vector<LineTotal> totals_by_line(std::span<const LocalMemorySite> sites) {
           {*line, site.kind, {}, site.store_bytes, site.load_bytes, site.in_loop});
     }
   }
-  std::ranges::stable_sort(totals, std::greater<>(), [](const LineTotal& total) {
+  sort_stably(totals, std::greater<>(), [](const LineTotal& total) {
     return std::pair(total.in_loop, total.store_bytes + total.load_bytes);
   });
   return totals;

@@ -1,6 +1,7 @@
 // A report for people: a table of kernels, after a summary when there are many.
 #include "views/report.hpp"
 
+#include "support/lists.hpp"
 #include "views/web/web.hpp"
 
 namespace warpfit::detail {
@@ -92,7 +93,7 @@ struct Group {
 /// The commonest limiters, with the share of kernels that each limits.
 std::string limiter_shares(const Group& group, std::size_t most) {
   std::vector<std::pair<Resource, Count>> ranked(group.limited_by.begin(), group.limited_by.end());
-  std::ranges::stable_sort(ranked, std::greater{}, [](const auto& entry) { return entry.second; });
+  sort_stably(ranked, std::greater{}, [](const auto& entry) { return entry.second; });
   std::vector<std::string> parts;
   for (const auto& [resource, count] : ranked) {
     const Count share = ((count * 100) + (group.kernels / 2)) / group.kernels;

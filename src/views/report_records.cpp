@@ -5,27 +5,26 @@
 #include "names/pattern.hpp"
 #include "support/parallel.hpp"
 
-#include <unordered_map>
-
 namespace warpfit::detail {
 namespace {
 
-constexpr std::size_t rows_per_chunk = 64;
+constexpr std::size_t rows_per_chunk = 128;
 constexpr std::size_t spare_bytes = 64;
 
 /// Which rows share their resources and plan, in the form of `DistinctNames`.
 struct DistinctPlans {
   explicit DistinctPlans(const Report& report) {
-    std::unordered_map<const Plan*, std::uint32_t> index_of(report.kernels.size() / 4);
+    Numbering numbering;
+    of_kernel.reserve(report.kernels.size());
     for (std::uint32_t row = 0; row < report.kernels.size(); ++row) {
-      const auto [entry, added] = index_of.try_emplace(report.plans[row].get());
       // A caller may have built the report, and shared a plan between unlike kernels.
-      if (added || static_cast<const KernelResources&>(report.kernels[row]) !=
-                       report.kernels[first[entry->second]]) {
-        entry->second = static_cast<std::uint32_t>(first.size());
-        first.push_back(row);
-      }
-      of_kernel.push_back(entry->second);
+      const auto is_same = [&](std::uint32_t at) {
+        return report.plans[first[at]] == report.plans[row] &&
+               static_cast<const KernelResources&>(report.kernels[row]) ==
+                   report.kernels[first[at]];
+      };
+      of_kernel.push_back(numbering.number(std::hash<const Plan*>()(report.plans[row].get()),
+                                           is_same, [&] { first.push_back(row); }));
     }
   }
 

@@ -6,6 +6,7 @@
 #include "io/files.hpp"
 #include "names/stable.hpp"
 #include "policy/budgets.hpp"
+#include "support/lists.hpp"
 
 #include <warpfit/version.hpp>
 
@@ -217,7 +218,7 @@ std::vector<const CheckViolation*> worst_first(const std::vector<CheckViolation>
   };
   std::vector<const CheckViolation*> order(violations.size());
   std::iota(order.begin(), order.end(), violations.data());
-  std::ranges::stable_sort(order, std::greater<>(), rank);
+  sort_stably(order, std::greater<>(), rank);
   return order;
 }
 

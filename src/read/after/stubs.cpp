@@ -6,6 +6,7 @@
 // GPUs were asked about. They are decoded for this only if there is a tiny kernel.
 #include "read/after/after.hpp"
 #include "read/elf.hpp"
+#include "support/lists.hpp"
 
 #include <algorithm>
 #include <array>
@@ -73,7 +74,7 @@ void seek_stubs(Unit& unit, std::span<const std::uint64_t> sizes) {
     }
   }
   if (binaries.size() >= 2) {
-    std::ranges::stable_sort(binaries, std::greater(), [&](std::size_t at) { return sizes[at]; });
+    sort_stably(binaries, std::greater(), [&](std::size_t at) { return sizes[at]; });
     unit.stubs = std::make_shared<StubSearch>();
     unit.stubs->largest = {binaries[0], binaries[1]};
   }

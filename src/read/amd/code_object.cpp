@@ -20,7 +20,7 @@ constexpr std::uint32_t metadata_note = 32;
 constexpr std::uint8_t hsa_os_abi = 64;
 constexpr int first_version = 3;
 constexpr int last_version = 6;
-constexpr std::uint64_t header_bytes = 64;
+constexpr std::uint64_t object_header_bytes = 64;
 constexpr std::uint64_t descriptor_bytes = 64;
 constexpr std::string_view descriptor_suffix = ".kd";
 
@@ -136,7 +136,7 @@ void apply_descriptor(Bytes descriptor, const amd::Architecture& arch, Kernel& k
 bool is_amd_code_object(Bytes head) { return elf_machine(head) == elf::machine_amdgpu; }
 
 std::string amd_target_in_header(Bytes head) {
-  if (!is_amd_code_object(head) || head.size() < header_bytes) {
+  if (!is_amd_code_object(head) || head.size() < object_header_bytes) {
     return {};
   }
   const int version = version_of(head.u8(8));
@@ -217,7 +217,7 @@ std::vector<Kernel> amd_kernels(const Blob& code_object, const std::string& file
 
 void read_amd_code_object(const Member& member, Sink& sink) {
   std::string target =
-      amd_target_in_header(member.data.peek(0, header_bytes, sink.stored_buffer()));
+      amd_target_in_header(member.data.peek(0, object_header_bytes, sink.stored_buffer()));
   if (target.empty()) { // Older and newer processors than the model knows are named in the note.
     const ElfFile file(member.data);
     target = amd_target_in_name(read_metadata(file, sink.stored_buffer()).target);

@@ -149,7 +149,7 @@ std::uint64_t read_bundle(const Member& member, const Blob& data, const std::str
 
 constexpr std::string_view binary_magic = "\x10\xff\x10\xad";
 constexpr std::uint64_t offload_header_bytes = 32;
-constexpr std::uint64_t entry_bytes = 40;
+constexpr std::uint64_t image_entry_bytes = 40;
 constexpr std::uint64_t max_strings = 256;
 
 std::string read_string(const Blob& record, std::uint64_t offset, std::uint64_t most_bytes) {
@@ -194,11 +194,11 @@ std::uint64_t read_record(const Blob& data, std::vector<OffloadImage>& images) {
   const Blob record = data.slice(0, header.u64(8), "the record");
   const std::uint64_t count = version == 1 ? 1 : header.u64(24);
   Buffer buffer;
-  const Bytes entries =
-      record.read(header.u64(16), table_bytes(count, entry_bytes), buffer, "the record's entries");
+  const Bytes entries = record.read(header.u64(16), table_bytes(count, image_entry_bytes), buffer,
+                                    "the record's entries");
   std::uint64_t total = 0;
-  for (std::uint64_t offset = 0; offset < entries.size(); offset += entry_bytes) {
-    const Bytes entry = entries.slice(offset, entry_bytes);
+  for (std::uint64_t offset = 0; offset < entries.size(); offset += image_entry_bytes) {
+    const Bytes entry = entries.slice(offset, image_entry_bytes);
     Blob image = record.slice(entry.u64(24), entry.u64(32), "an image");
     total += image.size();
     if (total > record.size()) {

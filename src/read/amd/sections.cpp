@@ -50,8 +50,9 @@ void share_out(std::uint64_t stored_bytes, std::vector<CodeEntry>& entries) {
   }
 }
 
-constexpr std::string_view remedy = "which warpfit does not read; read the library as it was "
-                                    "before packing, or the code objects taken out of the archive";
+constexpr std::string_view not_read =
+    "which warpfit does not read; read the library as it was "
+    "before packing, or the code objects taken out of the archive";
 
 /// The first search path, in brackets. It only helps a message, so damage is ignored.
 std::string first_path(const Blob& reference) try {
@@ -128,7 +129,7 @@ void read_kpack(const Member& member, Sink& sink) {
   // Games use the same magic for their own archives.
   if (member.named || member.name.ends_with(".kpack")) {
     sink.diagnose(Severity::error, "external_code", member.name,
-                  fmt::format("a ROCm kpack archive, {}", remedy));
+                  fmt::format("a ROCm kpack archive, {}", not_read));
   }
 }
 
@@ -142,7 +143,7 @@ void read_amd_sections(const Member& member, std::span<const HostSection> sectio
     // Packing clears whole pages, so what is left of the bundles only looks damaged.
     sink.diagnose(Severity::error, "external_code", member.name,
                   fmt::format("its GPU code is kept in ROCm kpack archives{}, {}",
-                              first_path(reference->data), remedy));
+                              first_path(reference->data), not_read));
     return;
   }
   std::vector<OffloadImage> images;

@@ -43,7 +43,7 @@ constexpr std::string_view end64_magic = "PK\6\6";
 constexpr std::string_view locator_magic = "PK\6\7";
 
 constexpr std::uint64_t local_bytes = 30;
-constexpr std::uint64_t entry_bytes = 46;
+constexpr std::uint64_t listed_bytes = 46;
 constexpr std::uint64_t end_bytes = 22;
 constexpr std::uint64_t end64_bytes = 56;
 constexpr std::uint64_t locator_bytes = 20;
@@ -112,7 +112,7 @@ void widen(ZipEntry& entry, Bytes extra) {
 
 /// Reads the entry at `offset`, and moves `offset` past it.
 ZipEntry read_entry(BlobWindow& directory, std::uint64_t& offset) {
-  const Bytes header = directory.read(offset, entry_bytes, "a zip directory entry");
+  const Bytes header = directory.read(offset, listed_bytes, "a zip directory entry");
   if (!header.starts_with(entry_magic)) {
     throw Error("the zip directory is damaged " + std::to_string(offset) + " bytes in");
   }
@@ -130,11 +130,11 @@ ZipEntry read_entry(BlobWindow& directory, std::uint64_t& offset) {
   const std::uint64_t variable_bytes = name_bytes + header.u16(30);
   const std::uint64_t comment_bytes = header.u16(32);
 
-  const Bytes variable = directory.read(offset + entry_bytes, variable_bytes, "a member's name");
+  const Bytes variable = directory.read(offset + listed_bytes, variable_bytes, "a member's name");
   // PowerShell's Compress-Archive writes backslashes.
   entry.path = replace_all(variable.slice(0, name_bytes).text(), "\\", "/");
   widen(entry, variable.from(name_bytes));
-  offset += entry_bytes + variable_bytes + comment_bytes;
+  offset += listed_bytes + variable_bytes + comment_bytes;
   return entry;
 }
 

@@ -17,7 +17,7 @@ constexpr std::uint64_t small_cubin_bytes = 64 * limits::kib;
 constexpr std::uint64_t large_code_bytes = 16 * limits::mib;
 
 /// From this size on, streaming through zstd's window of up to 8 MiB saves memory and time.
-constexpr std::uint64_t streamed_cubin_bytes = 20 * limits::mib;
+constexpr std::uint64_t streamed_cubin_bytes = 32 * limits::mib;
 
 /// Catches a wrong size before memory is set aside for it.
 void check_claimed_size(const PackedCode& code, Bytes input) {

@@ -2,6 +2,7 @@
 
 #include "names/kernel_name.hpp"
 #include "os/process.hpp"
+#include "support/lists.hpp"
 #include "support/numbers.hpp"
 #include "support/text.hpp"
 
@@ -203,7 +204,7 @@ PtxSharedMemory::variables_of(const Kernel& kernel) const {
                           ? variable.offset
                           : std::nullopt;
   }
-  std::ranges::stable_sort(found, std::greater<>(), &SharedVariable::bytes);
+  sort_stably(found, std::greater<>(), &SharedVariable::bytes);
   return found;
 }
 

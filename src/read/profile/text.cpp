@@ -14,7 +14,6 @@
 namespace warpfit::detail {
 namespace {
 
-constexpr std::size_t npos = std::string_view::npos;
 constexpr std::string_view marks = ".,";
 constexpr std::size_t group_digits = 3;
 
@@ -40,7 +39,7 @@ char other_mark(char mark) { return mark == '.' ? ',' : '.'; }
 
 std::optional<char> evident_mark(std::string_view number) {
   const std::size_t last = number.find_last_of(marks);
-  if (last == npos) {
+  if (last == std::string_view::npos) {
     return std::nullopt;
   }
   if (const std::size_t first = number.find_first_of(marks); first != last) {
@@ -86,7 +85,8 @@ bool ProfileLines::next() {
     return false;
   }
   ++number;
-  if (constexpr std::string_view no_break_space = "\u00a0"; raw.find(no_break_space) != npos) {
+  if (constexpr std::string_view no_break_space = "\u00a0";
+      raw.find(no_break_space) != std::string_view::npos) {
     raw = replace_all(raw, no_break_space, " "); // From a web page.
   }
   clean_.set(raw);
@@ -205,7 +205,7 @@ std::optional<char> decimal_mark_of(std::string_view text, bool is_whole) {
   const std::string number = digits_and_marks(text);
   const std::optional<char> evident = evident_mark(number);
   const std::size_t at = number.find_first_of(marks);
-  return !evident && is_whole && at != npos ? other_mark(number[at]) : evident;
+  return !evident && is_whole && at != std::string_view::npos ? other_mark(number[at]) : evident;
 }
 
 std::optional<Count> printed_count(std::string_view text) {
@@ -214,14 +214,15 @@ std::optional<Count> printed_count(std::string_view text) {
   }
   const auto [whole, decimals] =
       parts_of(digits_and_marks(text), decimal_mark_of(text, true).value_or('.'));
-  return decimals.find_first_not_of('0') == npos ? whole_number<Count>(whole) : std::nullopt;
+  return decimals.find_first_not_of('0') == std::string_view::npos ? whole_number<Count>(whole)
+                                                                   : std::nullopt;
 }
 
 std::optional<double> printed_real(std::string_view text, char decimal_mark) {
   const std::string number = digits_and_marks(text);
   const auto [whole, decimals] = parts_of(number, evident_mark(number).value_or(decimal_mark));
   const std::optional<Count> before = whole_number<Count>(whole);
-  if (!before || decimals.find_first_of(marks) != npos) {
+  if (!before || decimals.find_first_of(marks) != std::string_view::npos) {
     return std::nullopt;
   }
   double fraction = 0;

@@ -1,5 +1,6 @@
 #include "tools/cuda_driver/card.hpp"
 
+#include "support/lists.hpp"
 #include "vendor/nvidia/backend.hpp"
 
 namespace warpfit::detail {
@@ -78,7 +79,7 @@ void ModuleSample::offer(std::span<const std::byte> image, std::vector<Kernel> k
 
 std::vector<SampledModule> ModuleSample::draw(std::size_t most_kernels) {
   // The small ones go first, and leave what they do not need to the large.
-  std::ranges::stable_sort(kept_, {}, [](const auto& module) { return module.kernels.size(); });
+  sort_stably(kept_, {}, [](const auto& module) { return module.kernels.size(); });
   std::size_t modules_left = kept_.size();
   for (SampledModule& module : kept_) {
     const std::vector<Kernel> all = std::exchange(module.kernels, {});

@@ -1,5 +1,7 @@
 #include "views/profile/profile.hpp"
 
+#include "support/lists.hpp"
+
 #include <cmath>
 
 namespace warpfit::detail {
@@ -214,7 +216,7 @@ Table files_table(const Profile& profile, std::size_t most) {
                {"file", Content::code}}};
   std::vector<ProfileFile> files = profile.files;
   if (files.size() > most) {
-    std::ranges::stable_sort(files, std::greater(), computing_ns);
+    sort_stably(files, std::greater(), computing_ns);
   }
   files.resize(files.size() > 1 ? std::min(files.size(), most) : 0);
   for (const ProfileFile& file : files) {

@@ -2,6 +2,7 @@
 #include "read/line_table.hpp"
 #include "read/nvidia/code/flow.hpp"
 #include "read/nvidia/code/instruction.hpp"
+#include "support/lists.hpp"
 
 #include <algorithm>
 #include <ranges>
@@ -130,7 +131,8 @@ public:
       // Until it is linked, the kernel's figure is for its own frame alone.
       const Count counted =
           reached != index && kernel.provisional ? largest_count : *kernel.stack_bytes;
-      kernel.dynamic_stack |= outgrows_stack(*functions_, functions_->at(reached), counted, frame_pointer);
+      kernel.dynamic_stack |=
+          outgrows_stack(*functions_, functions_->at(reached), counted, frame_pointer);
     }
     if (kernel.dynamic_stack && kernel.stack_bytes == 0) {
       kernel.stack_bytes.reset();
@@ -208,7 +210,7 @@ public:
         (use.stores ? site.store_bytes : site.load_bytes) += use.bytes;
       }
     }
-    std::ranges::stable_sort(sites, std::greater<>(), [](const LocalMemorySite& site) {
+    sort_stably(sites, std::greater<>(), [](const LocalMemorySite& site) {
       return std::pair(site.in_loop, site.store_bytes + site.load_bytes);
     });
     return sites;

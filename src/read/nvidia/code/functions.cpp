@@ -31,7 +31,9 @@ CubinFunctions::CubinFunctions(const OpenCubin& cubin, const ElfSymbols& symbols
     : cubin_(&cubin.elf), outline_(&cubin.outline), symbols_(&symbols),
       by_section_(cubin.elf.sections().size(), none),
       by_symbol_(static_cast<std::size_t>(symbols.size()), none),
-      steps_left_(table_bytes(cubin.elf.data().size(), limits::code_work)) {}
+      steps_left_(table_bytes(cubin.elf.data().size(), limits::code_work)) {
+  functions_.reserve(by_section_.size() / 4); // Each has at least three sections, and often four.
+}
 
 void CubinFunctions::add_symbol(std::size_t index, const ElfSymbol& symbol, bool is_kernel) {
   if (symbol.section == 0 || symbol.section >= by_section_.size()) {

@@ -10,6 +10,7 @@
 #include "read/nvidia/code/flow.hpp"
 #include "read/nvidia/code/instruction.hpp"
 #include "read/nvidia/nvidia.hpp"
+#include "support/lists.hpp"
 #include "support/numbers.hpp"
 #include "support/text.hpp"
 
@@ -117,7 +118,7 @@ public:
         static_cast<SourceLine&>(peak) = line_in(here, users_depth(here, holder.depth));
       }
     }
-    std::ranges::stable_sort(peak.holders, std::greater<>(), &LineRegisters::registers);
+    sort_stably(peak.holders, std::greater<>(), &LineRegisters::registers);
     peak.by_line = along_source(peak.file);
     return peak;
   }
