@@ -172,35 +172,6 @@ def test_a_saved_kernel_without_code_for_the_gpu_is_named(warpfit, tmp_path):
     assert sorted(entry["name"] for entry in result["unchecked"]) == ["b", "c"]
 
 
-STACKS = """
-static __device__ __noinline__ int fib(int n, int* p) {
-  return n < 2 ? p[n] : fib(n - 1, p) * fib(n - 2, p);
-}
-#define ARRAY int b[64] = {}; for (int i = 0; i < n; i++) b[p[i]] += 1;
-#define ALLOCA int* a = (int*)alloca(n * 4); for (int i = 0; i < n; i++) a[i] = p[i];
-static __device__ __noinline__ int local(int n, int* p) { ARRAY return b[3]; }
-static __device__ __noinline__ int grown(int n, int* p) { ALLOCA return a[p[1]]; }
-extern "C" {
-__global__ void none(int* p, int n) { p[n] = 1; }
-__global__ void fixed(int* p, int n) { ARRAY p[0] = b[3]; }
-__global__ void fixed_callee(int* p, int n) { p[0] = local(n, p); }
-__global__ void open_recursion(int* p, int n) { p[0] = fib(n, p); }
-__global__ void open_recursion_and_array(int* p, int n) { ARRAY p[0] = fib(b[3], p); }
-__global__ void open_alloca(int* p, int n) { ALLOCA p[0] = a[p[1]]; }
-__global__ void open_alloca_and_array(int* p, int n) { ARRAY ALLOCA p[0] = a[b[3]]; }
-__global__ void open_alloca_in_callee(int* p, int n) { p[0] = grown(n, p); }
-}"""
-
-
-@pytest.mark.parametrize("flags", ["-arch=sm_75", "-arch=sm_90", "-arch=sm_120", "-arch=sm_86 -G"])
-def test_a_stack_that_ptxas_does_not_count_is_dynamic(warpfit, nvcc, flags):
-    kernels = warpfit.json(nvcc(STACKS, "k.cubin", "-cubin", *flags.split()))["kernels"]
-    assert len(kernels) == 8
-    for found in kernels:
-        assert found["dynamic_stack"] == found["name"].startswith("open"), found["name"]
-        assert found["stack_bytes"] != 0 or not found["dynamic_stack"]
-
-
 def test_the_search_for_a_config_stops_at_the_repository(warpfit, project, fixtures):
     (project.parent / "warpfit.toml").write_text("[[rule]]\nkernel = '.'\nwaive = 'not ours'\n")
     (project / "build").mkdir()

@@ -8,6 +8,7 @@ import struct
 import subprocess
 import tarfile
 import zipfile
+import zlib
 
 import pytest
 
@@ -262,6 +263,20 @@ def test_large_zip_members(read, code, fixtures):
     }
     found = ["w!across.so", "w!hip.so", "w!inner.tar!k"]
     assert read({"w": zip_of(members)}) == (found, [])
+
+
+@pytest.mark.parametrize("empty_blocks", [0, 500_000])
+def test_a_large_member_may_end_in_more_bytes_than_it_gives(read, code, empty_blocks):
+    """Inflating it in place would overwrite that end before it is read."""
+    library = host_library(bytes(17 * MIB) + code, b".rodata")
+    packer = zlib.compressobj(1, wbits=-15)
+    packed = packer.compress(library) + packer.flush(zlib.Z_SYNC_FLUSH)
+    packed += b"\0\0\0\xff\xff" * empty_blocks + packer.flush()
+    data = bytearray(zip_of({"a.so": packed}, zipfile.ZIP_STORED))
+    for method in (8, data.rindex(b"PK\1\2") + 10):
+        struct.pack_into("<H", data, method, zipfile.ZIP_DEFLATED)
+        struct.pack_into("<III", data, method + 6, zlib.crc32(library), len(packed), len(library))
+    assert read({"w": data}) == (["w!a.so"], [])
 
 
 @pytest.mark.parametrize("start", [b"", b"!<arch>\n"])
