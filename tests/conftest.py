@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import shutil
+import subprocess
 from collections.abc import Callable, Generator
 from pathlib import Path
 from typing import Any
@@ -64,6 +65,22 @@ def require_tool() -> Callable[[str], str]:
         return path
 
     return find
+
+
+@pytest.fixture(scope="session")
+def compile_cuda(
+    require_tool: Callable[[str], str], tmp_path_factory: pytest.TempPathFactory
+) -> Callable[..., Path]:
+    """Give a source text to nvcc, with the name of its output and flags."""
+
+    def build(source: str, output: str, *flags: str) -> Path:
+        folder = tmp_path_factory.mktemp("nvcc")
+        (folder / "k.cu").write_text(source)
+        command = [require_tool("nvcc"), *flags, "k.cu", "-o", output]
+        subprocess.run(command, cwd=folder, check=True)
+        return folder / output
+
+    return build
 
 
 @pytest.fixture(scope="session")

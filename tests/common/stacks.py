@@ -36,6 +36,7 @@ def source_of(kernels: Iterable[str]) -> str:
         for name, body in CALLEES.items()
     ]
     lines += [
-        f'extern "C" __global__ void {name}(int* p, int n) {{ {KERNELS[name]} }}' for name in kernels
+        f'extern "C" __global__ void {name}(int* p, int n) {{ {KERNELS[name]} }}'
+        for name in kernels
     ]
     return "\n".join(lines)

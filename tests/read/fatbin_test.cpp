@@ -25,7 +25,7 @@ void expect_only_the_middle_lost(const std::string& middle, const std::string& c
 
 /// Large enough to be streamed.
 std::string large_cubin(const std::vector<Section>& before_info) {
-  return cubin({.kernels = {{.name = "large", .registers = 99, .code_bytes = 21 << 20}},
+  return cubin({.kernels = {{.name = "large", .registers = 99, .code_bytes = 33 << 20}},
                 .before_info = before_info});
 }
 

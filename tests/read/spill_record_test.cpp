@@ -36,7 +36,7 @@ TEST(SpillRecord, AddsTheWidthsOfListedLocalAccesses) {
 }
 
 TEST(SpillRecord, OfACubinThatIsStreamedGivesTheSame) {
-  constexpr std::uint32_t middle = 12 << 20;
+  constexpr std::uint32_t middle = 24 << 20;
   // With stores everywhere there is no outline, and they could hide a record that has wrapped.
   for (const std::uint64_t filler : {no_operation, store}) {
     std::string code = instruction(filler) + instruction(filler) + instruction(filler);

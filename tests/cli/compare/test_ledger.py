@@ -9,7 +9,6 @@ import re
 
 import pytest
 
-from common.packages import run
 from common.saved import amd_kernel, codes, kernel, save
 
 K = 1024
@@ -78,24 +77,13 @@ def test_overloads_pair_by_their_parameters(warpfit, tmp_path):
     assert found["name"] == "_Z5blendILi96EEvPKfi"
 
 
-@pytest.fixture(scope="module")
-def nvcc(require_tool, tmp_path_factory):
-    def build(source, output, *flags):
-        folder = tmp_path_factory.mktemp("nvcc")
-        (folder / "k.cu").write_text(source)
-        run(require_tool("nvcc"), *flags, folder / "k.cu", "-o", folder / output)
-        return folder / output
-
-    return build
-
-
 TILE = """extern "C" __global__ void tile(float* p, int n) {
   __shared__ float s[11000]; s[threadIdx.x] = p[n]; __syncthreads(); p[threadIdx.x] = s[n]; }"""
 
 
 @pytest.fixture(scope="module")
-def tile(nvcc):
-    return nvcc(TILE, "k.cubin", "-cubin", "-arch=sm_80", "-lineinfo")
+def tile(compile_cuda):
+    return compile_cuda(TILE, "k.cubin", "-cubin", "-arch=sm_80", "-lineinfo")
 
 
 def test_the_gpus_of_the_config_are_judged_and_saved(warpfit, project, tile):
@@ -125,8 +113,8 @@ def test_a_flaw_that_every_gpu_has_is_listed_once(warpfit, project, tile):
     assert len(result["violations"]) == 1
 
 
-def test_ptx_is_compiled_for_the_gpus_of_the_config(warpfit, project, nvcc):
-    ptx = nvcc(TILE, "k.o", "-c", "-gencode=arch=compute_80,code=compute_80")
+def test_ptx_is_compiled_for_the_gpus_of_the_config(warpfit, project, compile_cuda):
+    ptx = compile_cuda(TILE, "k.o", "-c", "-gencode=arch=compute_80,code=compute_80")
     (project / "warpfit.toml").write_text('gpus = ["h100"]\n')
     warpfit("check", ptx, "--max-shared", "1K", cwd=project, status=1)
     warpfit("check", ptx, "--baseline", "b.json", "--update-baseline", cwd=project)
@@ -207,7 +195,7 @@ def test_what_is_posted_has_no_absolute_path(warpfit, project, tile, fixtures, f
     assert not re.search(rf"secret|{project.parent.parent.name}|file:", text)
 
 
-def test_rules_from_a_profile_count_static_bytes_once(warpfit, project, nvcc):
+def test_rules_from_a_profile_count_static_bytes_once(warpfit, project, compile_cuda):
     args = {"device": 0, "grid": [9, 1, 1], "block": [256, 1, 1], "registers per thread": 16}
     event = {"ph": "X", "cat": "kernel", "name": "tile", "ts": 1, "dur": 5}
     card = {"id": 0, "name": "Tesla T4", "computeMajor": 7, "computeMinor": 5, "numSms": 40}
@@ -217,7 +205,9 @@ def test_rules_from_a_profile_count_static_bytes_once(warpfit, project, nvcc):
     }
     (project / "t.json").write_text(json.dumps(trace))
     warpfit("profile", "t.json", "-o", "warpfit.toml", cwd=project)
-    [row] = warpfit.json(nvcc(TILE, "k.cubin", "-cubin", "-arch=sm_75"), cwd=project)["kernels"]
+    [row] = warpfit.json(compile_cuda(TILE, "k.cubin", "-cubin", "-arch=sm_75"), cwd=project)[
+        "kernels"
+    ]
     assert (row["static_shared_bytes"], row["dynamic_shared_bytes"]) == (44000, 1000)
 
 
