@@ -4,6 +4,7 @@
 #include "load/coverage.hpp"
 #include "support/lists.hpp"
 #include "support/numbers.hpp"
+#include "support/parallel.hpp"
 #include "support/text.hpp"
 #include "vendor/backend.hpp"
 
@@ -95,6 +96,37 @@ struct Question {
   std::string_view platform;
 };
 
+/// As a result of its own, so that GPUs can be judged at the same time.
+Fits judge_gpu(const Question& question, const Gpu& gpu, Units units, PackageQuery query) {
+  const bool is_filtered = !question.asked.kernel.empty();
+  const std::vector<Part> parts =
+      parts_for(question.build.units, question.kernels, gpu, is_filtered, question.platform);
+  Fits result{.min_coverage = query.min_coverage};
+  GpuFit& fit = result.gpus.emplace_back(coverage_of(parts, gpu));
+  fit.platform = question.platform;
+  check_launches(parts, question.listing.rows, fit, result);
+  query.driver = question.options.driver.empty() ? gpu.driver : question.options.driver;
+  std::ranges::copy_if(units, std::back_inserter(query.foreign), [&](const CodeUnit* unit) {
+    return unit->vendor != gpu.vendor() && runs(*unit) && (!is_filtered || parts.empty());
+  });
+  judge_packages(parts, query, fit, result.diagnostics);
+  if (query.min_coverage || query.allow_partial) {
+    warn_of_empty_libraries(fit, result);
+  }
+  return result;
+}
+
+void merge_into(Fits& result, Fits more) {
+  std::ranges::move(more.gpus, std::back_inserter(result.gpus));
+  for (const auto& assumption : more.assumptions) {
+    add_once(result.assumptions, assumption);
+  }
+  if (std::ranges::count(result.diagnostics, "provisional", &Diagnostic::code) != 0) {
+    std::erase_if(more.diagnostics, [](auto& note) { return note.code == "provisional"; });
+  }
+  add_diagnostics(result.diagnostics, std::move(more.diagnostics));
+}
+
 /// Adds a fit for each GPU, and returns whether all passed.
 bool judge_platform(const Question& question, Fits& result) {
   const auto& [build, listing, asked, options, all, kernels, platform] = question;
@@ -119,24 +151,14 @@ bool judge_platform(const Question& question, Fits& result) {
   } else if (units.empty()) {
     return false;
   }
+  std::vector<Fits> answers(gpus.size());
+  parallel_for(gpus.size(), asked.scan.jobs, [&](std::size_t index) {
+    answers[index] = judge_gpu(question, *gpus[index], units, query);
+  });
   bool passed = !gpus.empty();
-  for (const Gpu* gpu : gpus) {
-    const std::vector<Part> parts =
-        parts_for(build.units, kernels, *gpu, !asked.kernel.empty(), platform);
-    GpuFit& fit = result.gpus.emplace_back(coverage_of(parts, *gpu));
-    fit.platform = platform;
-    check_launches(parts, listing.rows, fit, result);
-    query.driver = options.driver.empty() ? gpu->driver : options.driver;
-    query.foreign.clear();
-    std::ranges::copy_if(units, std::back_inserter(query.foreign), [&](const CodeUnit* unit) {
-      return unit->vendor != gpu->vendor() && runs(*unit) &&
-             (question.asked.kernel.empty() || parts.empty());
-    });
-    judge_packages(parts, query, fit, result.diagnostics);
-    if (query.min_coverage || query.allow_partial) {
-      warn_of_empty_libraries(fit, result);
-    }
-    passed = passed && fit.passed;
+  for (Fits& answer : answers) {
+    passed = passed && answer.gpus.front().passed;
+    merge_into(result, std::move(answer));
   }
   if (!gpus.empty()) {
     warn_of_unlinked(units, result.diagnostics);
