@@ -44,27 +44,57 @@ void plan_rows(std::span<const Row> rows, Report& report) {
   add_diagnostics(report.diagnostics, unchecked.diagnostics(Severity::warning));
 }
 
+/// Whether the rows go through all the kernels that were read, in their order.
+bool follows_kernels(const Listing& listing) {
+  const std::vector<Kernel>& read = listing.build.kernels;
+  std::size_t seen = 0;
+  for (const Row& row : listing.rows) {
+    if (seen < read.size() && row.kernel == &read[seen]) {
+      ++seen;
+    } else if (seen == 0 || row.kernel != &read[seen - 1]) {
+      return false;
+    }
+  }
+  return seen == read.size();
+}
+
+/// For such rows: repeats each kernel for its launches, from the end so that none is overwritten.
+void spread_in_place(std::span<const Row> rows, std::vector<Kernel>& kernels) {
+  std::vector<bool> is_first(rows.size(), true);
+  for (std::size_t row = 1; row < rows.size(); ++row) {
+    is_first[row] = rows[row].kernel != rows[row - 1].kernel;
+  }
+  std::size_t left = kernels.size();
+  kernels.resize(rows.size());
+  for (std::size_t row = rows.size(); row-- > 0;) {
+    if (!is_first[row]) {
+      kernels[row] = kernels[left - 1];
+    } else if (--left != row) {
+      kernels[row] = std::move(kernels[left]);
+    }
+    if (rows[row].launch->layers.size() > 1) {
+      kernels[row] = with_listed_launch(std::move(kernels[row]), rows[row]);
+    }
+  }
+}
+
 /// A library has a hundred thousand kernels, so each is moved to the last row that has it.
 void take_kernels(Listing listing, Report& report) {
-  std::vector<Kernel>& read = listing.build.kernels;
-  const auto is_plain = [&](const Row& row) {
-    return row.kernel - read.data() == &row - listing.rows.data() && row.launch->layers.size() == 1;
-  };
   for (const Row& row : listing.rows) {
     if (const auto gpu = gpu_index(row, report.options)) {
       report.gpu_of.push_back(static_cast<std::uint32_t>(*gpu));
     }
   }
-  if (listing.retargeted.empty() && listing.rows.size() == read.size() &&
-      std::ranges::all_of(listing.rows, is_plain)) {
-    report.kernels = std::move(read);
+  if (follows_kernels(listing)) {
+    spread_in_place(listing.rows, listing.build.kernels);
+    report.kernels = std::move(listing.build.kernels);
     return;
   }
   std::unordered_map<const Kernel*, const Row*> last_rows;
   for (const Row& row : listing.rows) {
     last_rows[row.kernel] = &row;
   }
-  report.kernels.reserve(listing.rows.size());
+  make_room(report.kernels, listing.rows.size(), report.options.scan.jobs);
   for (const Row& row : listing.rows) {
     auto& kernel = const_cast<Kernel&>(*row.kernel); // NOLINT(*-const-cast): `listing` owns it.
     report.kernels.push_back(

@@ -6,6 +6,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace warpfit::detail {
 
@@ -26,6 +27,13 @@ void stream_in_order(std::size_t count, int jobs,
 
 /// Has the system supply the pages of unused memory that one thread is about to fill.
 void fault_in(std::span<std::byte> memory, int jobs);
+
+/// For an empty list that is about to get `count` items.
+template <class T>
+void make_room(std::vector<T>& list, std::size_t count, int jobs) {
+  list.reserve(count);
+  fault_in({reinterpret_cast<std::byte*>(list.data()), count * sizeof(T)}, jobs);
+}
 
 /// Items that take about a microsecond each are handed to threads this many at a time.
 inline constexpr std::size_t batch_size = 64;

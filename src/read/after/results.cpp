@@ -147,21 +147,28 @@ Scan collect_results(const TaskResults& root, std::span<const std::string> names
                      const ScanOptions& options) {
   std::vector<InputResults> inputs;
   std::size_t kernels = 0;
+  std::size_t further_launches = 0;
   for (std::size_t index = 0; index < names.size(); ++index) {
     InputResults& input = inputs.emplace_back(InputResults{names[index]});
     root.at(index)(input);
     run_passes(input, options);
     for (const KernelBatch& batch : input.batches) {
       kernels += batch.kernels.size() + batch.pooled.size();
+      for (const Kernel& kernel : batch.kernels) {
+        const std::size_t sites = kernel.host_launches ? kernel.host_launches->sites.size() : 0;
+        further_launches += sites > 1 ? sites - 1 : 0;
+      }
     }
   }
   doubt_shared_kernels(inputs);
   Scan scan;
-  const auto make_room = [&](auto& list) {
-    list.reserve(kernels);
-    fault_in({reinterpret_cast<std::byte*>(list.data()), kernels * sizeof(list[0])}, options.jobs);
-  };
-  options.pool ? make_room(options.pool->kernels) : make_room(scan.kernels);
+  if (options.pool) {
+    make_room(options.pool->kernels, kernels, options.jobs);
+  } else {
+    // A report repeats a kernel for each of its launches, and does so in this list if they fit.
+    scan.kernels.reserve(kernels + std::min(kernels, further_launches));
+    make_room(scan.kernels, kernels, options.jobs);
+  }
   for (InputResults& input : inputs) {
     append(input, options.pool.get(), scan);
   }
