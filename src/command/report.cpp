@@ -175,7 +175,11 @@ Report report(std::span<const Input> inputs, const ReportOptions& options) {
     std::iota(rows.begin(), rows.end(), 0);
     if (shortened &&
         (options.group || options.gpus.size() > 1 || hides_a_kind(result, rows.size()))) {
-      result.uncut = std::make_shared<const Report>(result);
+      std::vector<Kernel> all = std::exchange(result.kernels, {});
+      const auto uncut = std::make_shared<Report>(result);
+      result.kernels.assign(all.begin(), all.begin() + std::ssize(rows));
+      uncut->kernels = std::move(all);
+      result.uncut = uncut;
     }
     keep_rows(result, rows);
   }

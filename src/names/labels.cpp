@@ -2,6 +2,7 @@
 
 #include "names/stable.hpp"
 #include "support/escape.hpp"
+#include "support/numbering.hpp"
 #include "support/numbers.hpp"
 #include "support/parallel.hpp"
 #include "support/text.hpp"
@@ -162,10 +163,11 @@ Labels kernel_labels(const KernelName& name) {
 
 std::vector<std::string> short_names(const std::vector<std::string_view>& stored, std::size_t width,
                                      int jobs) {
-  std::unordered_map<std::string_view, std::size_t> index_of;
+  TextNumbering numbering;
   std::vector<std::string_view> distinct;
+  std::vector<std::uint32_t> numbers;
   for (const std::string_view name : stored) {
-    if (index_of.try_emplace(name, distinct.size()).second) {
+    if (numbers.emplace_back(numbering.number(name)) == distinct.size()) {
       distinct.push_back(name);
     }
   }
@@ -174,8 +176,8 @@ std::vector<std::string> short_names(const std::vector<std::string_view>& stored
   tell_apart(labels, width);
   std::vector<std::string> result;
   result.reserve(stored.size());
-  for (const std::string_view name : stored) {
-    result.push_back(labels[index_of[name]]);
+  for (const std::uint32_t number : numbers) {
+    result.push_back(labels[number]);
   }
   return result;
 }

@@ -1,6 +1,8 @@
 // The orders that `--sort` names.
 #include "plan/planner.hpp"
 
+#include "support/parallel.hpp"
+
 #include <numeric>
 
 namespace warpfit::detail {
@@ -75,12 +77,12 @@ SortKey parse_key(std::string_view text) {
 }
 
 template <class T>
-void keep(std::vector<T>& items, const std::vector<std::size_t>& rows) {
+void keep(std::vector<T>& items, const std::vector<std::size_t>& rows, int jobs) {
   if (items.empty()) {
     return;
   }
   std::vector<T> kept;
-  kept.reserve(rows.size());
+  make_room(kept, rows.size(), jobs);
   for (const std::size_t row : rows) {
     kept.push_back(std::move(items[row]));
   }
@@ -127,9 +129,9 @@ std::vector<std::size_t> rows_for_people(const Report& report) {
 }
 
 void keep_rows(Report& report, const std::vector<std::size_t>& rows) {
-  keep(report.kernels, rows);
-  keep(report.plans, rows);
-  keep(report.gpu_of, rows);
+  keep(report.kernels, rows, report.options.scan.jobs);
+  keep(report.plans, rows, report.options.scan.jobs);
+  keep(report.gpu_of, rows, report.options.scan.jobs);
 }
 
 } // namespace warpfit::detail

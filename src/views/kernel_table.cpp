@@ -1,11 +1,11 @@
 // A report's table of kernels.
 #include "views/report.hpp"
 
+#include "names/pattern.hpp"
 #include "plan/planner.hpp"
 #include "support/parallel.hpp"
 
 #include <ranges>
-#include <unordered_map>
 #include <unordered_set>
 
 namespace warpfit::detail {
@@ -392,18 +392,19 @@ Table kernel_table(const Report& report, const KernelLines& lines,
 KernelLines kernel_lines(const Report& report, bool group) {
   const bool by_gpu = report.options.gpus.size() > 1;
   const auto repeated = by_gpu ? repeated_names(report) : std::unordered_set<std::string_view>();
-  std::unordered_map<std::string_view, std::string> templates;
+  const DistinctNames names(group ? report.kernels : std::span<const Kernel>(),
+                            [](const Kernel& kernel) { return &kernel; });
+  std::vector<std::string> templates(names.first.size());
+  in_batches(templates.size(), report.options.scan.jobs, [&](std::size_t name) {
+    templates[name] = kernel_labels(parse_stored(report.kernels[names.first[name]].name)).group;
+  });
   std::map<std::pair<std::string_view, std::string_view>, std::size_t> line_of;
   KernelLines lines;
   for (const std::size_t row : rows_for_people(report)) {
     const Kernel& kernel = report.kernels[row];
     std::pair<std::string_view, std::string_view> key{kernel.name, ""};
     if (group) {
-      const auto [entry, added] = templates.try_emplace(kernel.name);
-      if (added) {
-        entry->second = kernel_labels(parse_stored(kernel.name)).group;
-      }
-      key.first = entry->second;
+      key.first = templates[names.of_kernel[row]];
       key.second = report.options.gpus.empty() ? std::string_view(kernel.arch) : "";
     } else if (repeated.contains(kernel.name)) {
       key.second = kernel.file;
