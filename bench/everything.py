@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Each command in each format, and each Python call, beside the table of the same command.
+"""Each command in each format, and each Python call, beside the same command.
 
 Usage: bench/everything.py OLD NEW TRACE
 
@@ -14,14 +14,16 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
+from operator import methodcaller
 from pathlib import Path
+from typing import Any
 
 import pandas as pd  # noqa: F401 (so that no call pays for the import)
 
 import warpfit
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
-from common.measure import WARPFIT, in_turns
+from common.measure import WARPFIT, Command, in_turns, run_once
 
 FORMATS = {
     "report": "table json csv markdown html",
@@ -32,14 +34,26 @@ FORMATS = {
     "profile": "table json csv markdown html",
 }
 
+# What is done with a result, and the command's format that says as much.
+USES: dict[str, tuple[str, Callable[[Any], object]]] = {
+    "str": ("table", str),
+    "to_text": ("json", methodcaller("to_text", "json")),
+    "to_dict": ("json", methodcaller("to_dict")),
+    "to_records": ("json", methodcaller("to_records")),
+    "to_pandas": ("json", methodcaller("to_pandas")),
+    "notebook": ("json", methodcaller("_repr_html_")),
+}
 
-def best_seconds(call: Callable[[], object], rounds: int) -> float:
-    times = []
+
+def beside(call: Callable[[], object], command: Command, rounds: int) -> tuple[float, float]:
+    """The best seconds of each, taken in turns. A call's time includes freeing its result."""
+    calls, commands = [], []
     for _ in range(rounds):
         start = time.perf_counter()
         call()
-        times.append(time.perf_counter() - start)
-    return min(times)
+        calls.append(time.perf_counter() - start)
+        commands.append(run_once(command).wall)
+    return min(calls), min(commands)
 
 
 def measure(old: str, new: str, trace: str, saved: str, rounds: int) -> None:
@@ -54,28 +68,31 @@ def measure(old: str, new: str, trace: str, saved: str, rounds: int) -> None:
         "check": [new, "--baseline", saved],
         "profile": [trace],
     }
-    # Each call, with the command and the format that do the same work.
-    calls: dict[str, tuple[str, str, Callable[[], object]]] = {
-        "report()": ("report", "table", lambda: warpfit.report(new)),
-        "report().to_pandas()": ("report", "csv", lambda: warpfit.report(new).to_pandas()),
-        "report().to_records()": ("report", "json", lambda: warpfit.report(new).to_records()),
-        "fits()": ("fits", "table", lambda: warpfit.fits(new, gpu=["a100", "h100"])),
-        "diff()": ("diff", "table", lambda: warpfit.diff(old, new)),
-        "diff() of reports": ("diff", "table", lambda: warpfit.diff(*reports)),
-        "check()": ("check", "table", lambda: warpfit.check(new, baseline=saved)),
-        "profile()": ("profile", "table", lambda: warpfit.profile(trace)),
-    }
-    seconds = {}
     for command, formats in FORMATS.items():
         names = formats.split()
         lines = [[WARPFIT, command, *words[command], "--format", name] for name in names]
-        costs = [cost.wall for cost in in_turns(lines, rounds)]
-        seconds[command] = dict(zip(names, costs, strict=True))
-        ratios = (f"{name} {cost / costs[0]:.2f}" for name, cost in seconds[command].items())
-        print(f"{command:24}{costs[0]:7.3f} s  {'  '.join(list(ratios)[1:])}")
-    for name, (command, form, call) in calls.items():
-        cost = best_seconds(call, rounds)
-        print(f"{name:24}{cost:7.3f} s  {cost / seconds[command][form]:.2f} times the {form}")
+        table, *others = (cost.wall for cost in in_turns(lines, rounds))
+        ratios = (
+            f"{name} {cost / table:.2f}" for name, cost in zip(names[1:], others, strict=True)
+        )
+        print(f"{command:20}{table:7.3f} s  {'  '.join(ratios)}")
+    calls: dict[str, Callable[[], Any]] = {
+        "report": lambda: warpfit.report(new),
+        "fits": lambda: warpfit.fits(new, gpu=["a100", "h100"]),
+        "diff": lambda: warpfit.diff(old, new),
+        "diff of reports": lambda: warpfit.diff(*reports),
+        "check": lambda: warpfit.check(new, baseline=saved),
+        "profile": lambda: warpfit.profile(trace),
+    }
+    print("Python, as a multiple of the command's time")
+    for name, call in calls.items():
+        command = name.split()[0]
+        print(f"{name:20}", end="")
+        for use, (form, method) in USES.items():
+            line = [WARPFIT, command, *words[command], "--format", form]
+            ours, theirs = beside(lambda: method(call()), line, rounds)  # noqa: B023
+            print(f"{use} {ours / theirs:.2f}", end="  ", flush=True)
+        print()
 
 
 def main() -> None:

@@ -90,22 +90,36 @@ nb::object own_copy(nb::handle value) {
   return copy;
 }
 
-/// New records hold no cycles, but the collector would search them again and again as they grow.
-class PausedCollector {
+/// The first record with some plan. To copy a dictionary is far quicker than to fill one.
+class Pattern {
 public:
-  PausedCollector() = default;
-  PausedCollector(const PausedCollector&) = delete;
-  PausedCollector(PausedCollector&&) = delete;
-  PausedCollector& operator=(const PausedCollector&) = delete;
-  PausedCollector& operator=(PausedCollector&&) = delete;
-  ~PausedCollector() {
-    if (was_enabled_) {
-      PyGC_Enable();
+  Pattern(const PlannedRow& row, ValueBuilder& out) {
+    out.object([&] {
+      out.members(detail::identity_fields(), detail::NamedKernel{row.kernel, {}});
+      out.members(detail::resource_fields(), *row.kernel);
+      out.members(detail::plan_fields(), *row.plan);
+    });
+    record_ = out.result();
+    for (const auto [key, value] : nb::borrow<nb::dict>(record_)) {
+      if (is_container(value)) {
+        containers_.emplace_back(key, value);
+      }
     }
   }
 
+  [[nodiscard]] nb::object record() const { return record_; }
+
+  [[nodiscard]] nb::object copy() const {
+    auto twin = nb::borrow<nb::dict>(record_.type()(record_));
+    for (const auto& [key, value] : containers_) {
+      twin[key] = own_copy(value);
+    }
+    return twin;
+  }
+
 private:
-  bool was_enabled_ = PyGC_Disable() != 0;
+  nb::object record_;
+  std::vector<std::pair<nb::handle, nb::handle>> containers_;
 };
 
 } // namespace
@@ -128,34 +142,15 @@ nb::list records_of(std::span<const PlannedRow> rows) {
   const PausedCollector paused;
   const ColumnGroup names = name_columns(rows);
   const ColumnGroup own = own_columns(rows);
-  const ColumnGroup plans = plan_columns(rows);
-  const nb::object blank = build_record([](ValueBuilder&) {});
-  std::vector<ColumnGroup::Column> containers;
-  for (const ColumnGroup* group : {&names, &own, &plans}) {
-    for (const ColumnGroup::Column& column : group->columns) {
-      blank[column.name] = nb::none();
-      if (group == &plans && // NOLINTNEXTLINE(modernize-use-ranges): this list is no range.
-          std::any_of(column.values.begin(), column.values.end(), is_container)) {
-        containers.push_back(column);
-      }
-    }
-  }
-
-  // To copy a dictionary is far quicker than to fill one, so a row starts from its plan's first.
+  ValueBuilder out;
+  std::unordered_map<const Plan*, Pattern> patterns;
   nb::list records;
-  std::vector<nb::handle> first_of_plan;
   for (std::size_t row = 0; row < rows.size(); ++row) {
-    const std::size_t plan = plans.places[row];
-    const bool is_first = plan == first_of_plan.size();
-    const nb::object record = blank.type()(is_first ? nb::handle(blank) : first_of_plan[plan]);
-    if (is_first) {
-      plans.fill(record, row);
-      first_of_plan.push_back(record);
-    } else {
-      for (const auto& [name, values] : containers) {
-        nb::borrow<nb::dict>(record)[name] = own_copy(values[plan]);
-      }
-    }
+    const auto pattern = patterns.find(rows[row].plan);
+    const nb::object record =
+        pattern != patterns.end()
+            ? pattern->second.copy()
+            : patterns.try_emplace(rows[row].plan, rows[row], out).first->second.record();
     names.fill(record, row);
     own.fill(record, row);
     records.append(record);

@@ -38,7 +38,8 @@ nb::list keywords_of() {
 Plan plan_in(nb::handle row) {
   const auto get = [&](const char* name) { return row.attr("get")(name); };
   Plan plan;
-  if (const nb::object source = get("block_size_source"); !source.is_none()) {
+  const nb::object source = get("block_size_source");
+  if (!source.is_none() && !get("assumptions").is_none()) {
     const auto& sources = detail::enum_names<BlockSizeSource>;
     plan.block_size_source =
         static_cast<BlockSizeSource>(std::ranges::find(sources, view_of(source)) - sources.begin());
@@ -98,6 +99,7 @@ void bind(nb::module_& module) {
   bind_calc(module);
   bind_batch(module);
   bind_rows(module);
+  bind_frames(module);
   bind_scans(module);
 }
 

@@ -1,6 +1,7 @@
 // The commands that read files. Each runs with the interpreter lock released.
 
 #include "bindings.hpp"
+#include "columns.hpp"
 #include "keywords.hpp"
 #include "packing.hpp"
 #include "rows.hpp"
@@ -23,9 +24,10 @@ namespace warpfit::python {
 
 namespace {
 
-/// A command's result, as far as all are alike. `warpfit._results` reads the rest from its JSON.
+/// A command's result, as far as all are alike. `warpfit._results` reads the rest from its members.
 struct Answer {
   std::function<void(const OutputOptions&, const Writer&)> write;
+  std::function<void(ValueBuilder&)> write_members;
   nb::object diagnostics;
   bool empty = false;                               ///< Nothing at all could be read.
   std::shared_ptr<const Report> report = nullptr;   ///< If it is one.
@@ -107,7 +109,24 @@ template <class Result>
 Answer answer_of(const std::shared_ptr<const Result>& result, bool empty) {
   return {
       [result](const OutputOptions& options, const Writer& out) { write(*result, options, out); },
+      [result](ValueBuilder& out) { detail::write_members(*result, out); },
       build([&](ValueBuilder& out) { out.value(result->diagnostics); }), empty};
+}
+
+nb::object members_of(const Answer& answer) {
+  const PausedCollector paused;
+  return build_record([&](ValueBuilder& out) {
+    detail::write_schema(out);
+    answer.write_members(out);
+  });
+}
+
+nb::list kernel_records(const Answer& answer) {
+  std::vector<PlannedRow> rows;
+  for (std::size_t row = 0; answer.report && row < answer.report->kernels.size(); ++row) {
+    rows.push_back({&answer.report->kernels[row], answer.report->plans[row].get()});
+  }
+  return records_of(rows);
 }
 
 template <class Work>
@@ -217,6 +236,8 @@ void bind_scans(nb::module_& module) {
       .def_ro("empty", &Answer::empty)
       .def("pack",
            [](const Answer& self) { return self.report ? pack_report(*self.report) : nb::none(); })
+      .def("members", members_of)
+      .def("kernel_records", kernel_records)
       .def("to_text", [](const Answer& self, std::string_view format) {
         const OutputOptions options = output_options(format);
         return collect_text([&](const Writer& out) { self.write(options, out); });

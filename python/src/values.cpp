@@ -28,11 +28,23 @@ std::string bytes_of(nb::handle value) {
 }
 
 void ValueBuilder::text(std::string_view value) {
-  // In a column, most texts repeat the one before.
-  if (!last_text_.is_valid() || view_of(last_text_) != value) {
-    last_text_ = to_str(value);
+  if (!member_->text_object.is_valid() || member_->text != value) {
+    member_->text_object = to_str(value);
+    member_->text = view_of(member_->text_object);
   }
-  add(last_text_);
+  add(member_->text_object);
+}
+
+void ValueBuilder::key(std::string_view name) {
+  Member*& next = member_->next;
+  if (next == nullptr || next->key.data() != name.data() || next->key.size() != name.size()) {
+    next = &members_[name];
+    next->key = name;
+    if (!next->key_object.is_valid()) {
+      next->key_object = to_str(name);
+    }
+  }
+  member_ = next;
 }
 
 void ValueBuilder::begin_object() {
@@ -42,13 +54,16 @@ void ValueBuilder::begin_object() {
   open(record_type_());
 }
 
-void ValueBuilder::add(nb::object value) {
+void ValueBuilder::add(nb::handle value) {
   if (open_.empty()) {
-    result_ = std::move(value);
-  } else if (nb::isinstance<nb::list>(open_.back())) {
-    nb::borrow<nb::list>(open_.back()).append(value);
-  } else {
-    open_.back()[to_str(key_)] = value;
+    result_ = nb::borrow(value);
+    return;
+  }
+  PyObject* container = open_.back().ptr();
+  if ((PyList_CheckExact(container)
+           ? PyList_Append(container, value.ptr())
+           : PyDict_SetItem(container, member_->key_object.ptr(), value.ptr())) != 0) {
+    throw nb::python_error();
   }
 }
 

@@ -1,15 +1,19 @@
 // C++ results to Python values, by way of the tables of fields that JSON is written from.
 #pragma once
 
+#include "io/bytes.hpp"
 #include "views/view.hpp"
 
 #include <warpfit/output.hpp>
 
 #include <nanobind/nanobind.h>
 
+#include <bit>
+#include <cmath>
 #include <span>
 #include <string>
 #include <string_view>
+#include <unordered_map>
 #include <vector>
 
 namespace warpfit::python {
@@ -31,25 +35,52 @@ public:
   void null() override { add(nb::none()); }
   void boolean(bool value) override { add(nb::bool_(value)); }
   void integer(Count value) override { add(nb::int_(value)); }
-  void real(double value) override { add(nb::float_(value)); }
+  void real(double value) override { std::isfinite(value) ? add(nb::float_(value)) : null(); }
   void text(std::string_view value) override;
   void begin_list() override { open(nb::list()); }
   void end_list() override { open_.pop_back(); }
   void begin_object() override;
-  void key(std::string_view name) override { key_ = name; }
+  void key(std::string_view name) override;
   void end_object() override { open_.pop_back(); }
 
-  [[nodiscard]] nb::object result() && { return std::move(result_); }
+  /// The last whole value.
+  [[nodiscard]] nb::object result() const { return result_; }
 
 private:
-  void add(nb::object value);
+  /// What is kept for a key, since one object is much like the one before.
+  struct Member {
+    std::string_view key, text;
+    nb::object key_object, text_object;
+    Member* next = nullptr;
+  };
+
+  void add(nb::handle value);
   void open(const nb::object& container);
 
   nb::object result_;
   nb::object record_type_;
-  nb::object last_text_;
   std::vector<nb::object> open_;
-  std::string_view key_;
+  std::unordered_map<std::string_view, Member> members_;
+  Member unnamed_;
+  Member* member_ = &unnamed_;
+};
+
+/// New records hold no cycles, but the collector would search them again and again as they grow.
+class PausedCollector {
+public:
+  PausedCollector() = default;
+  PausedCollector(const PausedCollector&) = delete;
+  PausedCollector(PausedCollector&&) = delete;
+  PausedCollector& operator=(const PausedCollector&) = delete;
+  PausedCollector& operator=(PausedCollector&&) = delete;
+  ~PausedCollector() {
+    if (was_enabled_) {
+      PyGC_Enable();
+    }
+  }
+
+private:
+  bool was_enabled_ = PyGC_Disable() != 0;
 };
 
 /// The value that `write` describes to a `ValueWriter`.
@@ -57,7 +88,7 @@ template <class Write>
 nb::object build(Write write) {
   ValueBuilder builder;
   write(builder);
-  return std::move(builder).result();
+  return builder.result();
 }
 
 /// A record, whose members `write_members` writes.
@@ -96,12 +127,17 @@ OutputOptions output_options(std::string_view format);
 /// Everything that `write_to` writes, with the interpreter lock released meanwhile.
 template <class WriteTo>
 nb::str collect_text(WriteTo write_to) {
-  std::string text;
+  detail::Buffer text; // Unlike a string, it grows without a copy.
+  std::size_t size = 0;
   {
     const nb::gil_scoped_release unlocked;
-    write_to(Writer([&text](std::string_view piece) { text += piece; }));
+    write_to(Writer([&](std::string_view piece) {
+      const auto room = text.resize(std::bit_ceil(size + piece.size())).subspan(size);
+      std::ranges::copy(std::as_bytes(std::span(piece)), room.begin());
+      size += piece.size();
+    }));
   }
-  return to_str(text);
+  return to_str(text.bytes().text().substr(0, size));
 }
 
 /// Gives `type`, which has `to_text` and `to_dict`, the methods that are written in Python.

@@ -3,6 +3,8 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from warpfit import _core
+
 
 def pandas() -> Any:
     try:
@@ -12,17 +14,25 @@ def pandas() -> Any:
     return pd
 
 
-def frame_of_columns(columns: Mapping[str, list[Any]]) -> Any:
+def _typed(values: list[Any]) -> Any:
     """Counts stay whole where some are unknown, which pandas would make floats of."""
-    pd = pandas()
-    typed: dict[str, Any] = {}
-    for name, values in columns.items():
-        kinds = set(map(type, values))
-        whole = kinds in ({int, type(None)}, {bool, type(None)})
-        typed[name] = pd.array(values, "Int64" if int in kinds else "boolean") if whole else values
-    return pd.DataFrame(typed)
+    import numpy as np
+
+    found = _core.masked(values)
+    if found is None:
+        return values
+    kind, numbers, missing = found
+    data, mask = np.frombuffer(numbers, np.int64), np.frombuffer(missing, bool)
+    arrays = pandas().arrays
+    return arrays.BooleanArray(data != 0, mask) if kind is bool else arrays.IntegerArray(data, mask)
 
 
-def frame_of(records: Sequence[Mapping[str, Any]], columns_if_empty: Sequence[str] = ()) -> Any:
-    names = dict.fromkeys(name for record in records for name in record) or columns_if_empty
-    return frame_of_columns({name: [record.get(name) for record in records] for name in names})
+def frame_of_columns(columns: Mapping[str, list[Any]]) -> Any:
+    return pandas().DataFrame({name: _typed(values) for name, values in columns.items()})
+
+
+def frame_of(
+    records: Sequence[Mapping[str, Any]], if_empty: Sequence[str] = (), first: Sequence[str] = ()
+) -> Any:
+    columns = _core.transposed(list(records)) or {name: [] for name in if_empty}
+    return frame_of_columns({name: columns[name] for name in first} | columns)

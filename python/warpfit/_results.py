@@ -41,6 +41,10 @@ class _Saved:
             raise Error(f"--format: {format!r} is not one of {', '.join(self._texts)}")
         return self._texts[format]
 
+    def members(self) -> Record:
+        document: Record = json.loads(self.to_text("json"), object_hook=Record)
+        return document
+
 
 class Result:
     """A command's answer. Its attributes are the fields of the command's JSON."""
@@ -53,6 +57,7 @@ class Result:
     """What a reader of the result should know."""
 
     _columns: ClassVar[tuple[str, ...]]
+    _leading: ClassVar[tuple[str, ...]] = ()
 
     def __init__(self, answer: _core.Answer | _Saved) -> None:
         self._answer = answer
@@ -65,8 +70,7 @@ class Result:
 
     def to_dict(self) -> Record:
         """The command's JSON, parsed."""
-        document: Record = json.loads(self.to_text("json"), object_hook=Record)
-        return document
+        return self._answer.members()
 
     def to_records(self) -> list[Record]:
         """One dictionary for each row, as `pandas.DataFrame` takes them."""
@@ -74,7 +78,7 @@ class Result:
 
     def to_pandas(self) -> DataFrame:
         """Those rows, as a data frame."""
-        return _frames.frame_of(self.to_records(), self._columns)
+        return _frames.frame_of(self.to_records(), self._columns, self._leading)
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, type(self)):
@@ -97,7 +101,7 @@ class Result:
 
     @cached_property
     def _document(self) -> Record:
-        return self.to_dict()
+        return self._answer.members()
 
     # Hidden from type checkers, which would otherwise accept any misspelling.
     if not TYPE_CHECKING:
@@ -196,6 +200,12 @@ class Report(Listing[_core.Kernel]):
     def _as_input(self) -> Input:
         return Input(b"<report>", memoryview(b""), report=self._whole)
 
+    def to_dict(self) -> Record:
+        """The command's JSON, parsed."""
+        document = self._whole.members()
+        document["kernels"] = self._whole.kernel_records()
+        return document
+
     def to_records(self) -> list[Record]:
         """One dictionary for each kernel, as `pandas.DataFrame` takes them."""
         return _core.records_of(self.kernels)
@@ -250,15 +260,11 @@ class Profile(Listing["types.Launch"], ProfileFields):
         *("time_share", "total_ns", "calls", "demangled", "grid_size", "block_size", "registers"),
         *("occupancy", "limiters", "waves", "kind"),
     )
+    _leading = _columns
 
     def to_records(self) -> list[Record]:
         """One dictionary for each distinct launch, as `pandas.DataFrame` takes them."""
         return list(self.launches)
-
-    def to_pandas(self) -> DataFrame:
-        """Those rows, as a data frame that starts with the time, the name and the occupancy."""
-        frame = super().to_pandas()
-        return frame[list(dict.fromkeys([*self._columns, *frame.columns]))]
 
     def plot(self) -> Figure:
         """A matplotlib figure of the longest launches: their time, and their occupancy."""
@@ -368,14 +374,25 @@ class Diff(Result):
     """The newer inputs' paths."""
 
     _columns = ("status", "demangled", "arch", "effect", "message")
+    _leading = ("status",)
+    _lists = ("changed", "added", "removed")
 
     def to_records(self) -> list[Record]:
         """One dictionary for each kernel that differs; its `status` says which list it is from."""
-        lists = ("changed", "added", "removed")
-        return [Record(status=name, **item) for name in lists for item in self._document[name]]
+        document, records = self.to_dict(), []
+        for status in self._lists:
+            for record in document[status]:
+                record["status"] = status
+            records += document[status]
+        return records
 
     def _summary(self) -> str:
         return f"{len(self.changed)} changed, {len(self.added)} added, {len(self.removed)} removed"
+
+    def _table(self) -> str:
+        rows = [(status, item) for status in self._lists for item in self._document[status]]
+        shown = [Record(item, status=status) for status, item in rows[: _display.MAX_ROWS]]
+        return _display.table(shown, self._columns, len(rows))
 
 
 class Check(Verdict):

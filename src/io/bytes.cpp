@@ -18,7 +18,7 @@ std::span<std::byte> Buffer::reset(std::uint64_t size) {
     constexpr std::uint64_t large = std::uint64_t{1} << 20U;
     const bool is_growing = capacity_ != 0 && size >= large;
     *this = {};
-    os::prefer_huge_pages(resize(is_growing ? std::max(size, 32 * large) : size));
+    resize(is_growing ? std::max(size, 32 * large) : size);
   }
   return resize(size);
 }
@@ -33,6 +33,7 @@ std::span<std::byte> Buffer::resize(std::uint64_t size) {
     [[maybe_unused]] const std::byte* moved = data_.release();
     data_.reset(static_cast<std::byte*>(grown));
     capacity_ = static_cast<std::size_t>(size);
+    os::prefer_huge_pages({data_.get(), capacity_});
   }
   size_ = static_cast<std::size_t>(size);
   return {data_.get(), size_};

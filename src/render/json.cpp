@@ -26,6 +26,14 @@ Fields<Diagnostic> fields_of(Tag<Diagnostic> /*tag*/) {
   return table;
 }
 
+void write_schema(ValueWriter& out) { out.member("schema", schema); }
+
+void write_scan_status(bool complete, const std::vector<Diagnostic>& diagnostics,
+                       ValueWriter& out) {
+  out.member("complete", complete);
+  out.member("diagnostics", diagnostics);
+}
+
 [[gnu::flatten]] void JsonWriter::null() { raw("null"); }
 
 [[gnu::flatten]] void JsonWriter::boolean(bool value) {
@@ -85,12 +93,7 @@ void JsonWriter::text_key(std::string_view name) {
 
 void JsonWriter::begin_document() {
   begin_object();
-  member("schema", schema);
-}
-
-void JsonWriter::scan_status(bool complete, const std::vector<Diagnostic>& diagnostics) {
-  member("complete", complete);
-  member("diagnostics", diagnostics);
+  write_schema(*this);
 }
 
 void JsonWriter::end_document() {

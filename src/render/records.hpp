@@ -14,6 +14,11 @@ namespace warpfit::detail {
 
 Fields<Diagnostic> fields_of(Tag<Diagnostic> tag);
 
+/// The member `schema`, with which every document starts.
+void write_schema(ValueWriter& out);
+/// The members `complete` and `diagnostics`.
+void write_scan_status(bool complete, const std::vector<Diagnostic>& diagnostics, ValueWriter& out);
+
 /// Streams JSON. Containers nested less than `open_depth` deep get a line for each element, and
 /// deeper ones stay on one line, so that a list of kernels reads and diffs well.
 class JsonWriter final : public ValueWriter {
@@ -41,8 +46,6 @@ public:
 
   /// Opens the top-level object, with its `schema`.
   void begin_document();
-  /// The members `complete` and `diagnostics`.
-  void scan_status(bool complete, const std::vector<Diagnostic>& diagnostics);
   /// Closes the top-level object and hands over what is left.
   void end_document();
 

@@ -108,7 +108,7 @@ void write_baseline(std::vector<BaselineLine> lines, const std::string& path,
       },
       2);
   json.begin_document();
-  json.scan_status(true, {});
+  write_scan_status(true, {}, json);
   json.list("kernels", lines, [&](const BaselineLine& line) { json.raw(line.text); });
   json.end_document();
   file.flush();

@@ -40,24 +40,6 @@ void write_violation(const V& found, ValueWriter& out) {
   out.member_or_null("reason", found.reason);
 }
 
-void write_json(const Check& check, JsonWriter& json) {
-  json.member("passed", check.passed());
-  json.scan_status(check.complete, check.diagnostics);
-  json.member("checked", check.checked);
-  json.member("compared", check.compared);
-  json.member("baseline_updated", check.baseline_updated);
-  json.member("changed", check.changed);
-  json.member("added", check.added);
-  json.member("removed", check.removed);
-  json.objects("violations", check.violations, [&](const V& one) { write_violation(one, json); });
-  json.objects("excused", check.excused, [&](const V& one) { write_violation(one, json); });
-  json.objects("unchecked", check.unchecked, [&](const V& one) {
-    write_subject(one, false, json);
-    json.member("reason", one.message);
-  });
-  json.member("assumptions", check.assumptions);
-}
-
 /// What a bare "Passed" would hide.
 std::string reservations(const Check& check) {
   std::set<std::string_view> unlaunchable;
@@ -158,11 +140,29 @@ void write_text(const Check& check, Page& out) {
 
 } // namespace
 
+void detail::write_members(const Check& check, ValueWriter& json) {
+  json.member("passed", check.passed());
+  write_scan_status(check.complete, check.diagnostics, json);
+  json.member("checked", check.checked);
+  json.member("compared", check.compared);
+  json.member("baseline_updated", check.baseline_updated);
+  json.member("changed", check.changed);
+  json.member("added", check.added);
+  json.member("removed", check.removed);
+  json.objects("violations", check.violations, [&](const V& one) { write_violation(one, json); });
+  json.objects("excused", check.excused, [&](const V& one) { write_violation(one, json); });
+  json.objects("unchecked", check.unchecked, [&](const V& one) {
+    write_subject(one, false, json);
+    json.member("reason", one.message);
+  });
+  json.member("assumptions", check.assumptions);
+}
+
 void write(const Check& check, const OutputOptions& options, const Writer& out) {
   detail::write_document(
       {.what = "a check",
        .page = [&](detail::Page& page) { write_text(check, page); },
-       .json = [&](detail::JsonWriter& json) { write_json(check, json); },
+       .json = [&](detail::JsonWriter& json) { write_members(check, json); },
        .csv = [&](const Writer& to) { write_csv(check.violations, write_violation, to); },
        .sarif = [&](const Writer& to) { write_sarif(check, "error", to); }},
       options, out);

@@ -31,18 +31,19 @@ void write_diagnosis(const Diagnosis& result, Page& page) {
   }
 }
 
+void write_members(const Diagnosis& result, ValueWriter& json) {
+  write_scan_status(result.complete, result.diagnostics, json);
+  json.objects("findings", result.findings,
+               [&](const Found& one) { json.members(error_finding_table, one); });
+}
+
 } // namespace detail
 
 void write(const Diagnosis& result, const OutputOptions& options, const Writer& out) {
   using namespace detail;
-  const auto write_json = [&](JsonWriter& json) {
-    json.scan_status(result.complete, result.diagnostics);
-    json.objects("findings", result.findings,
-                 [&](const Found& one) { json.members(error_finding_table, one); });
-  };
   write_document({.what = "a diagnosis",
                   .page = [&](Page& page) { write_diagnosis(result, page); },
-                  .json = write_json,
+                  .json = [&](JsonWriter& json) { write_members(result, json); },
                   .json_depth = 3},
                  options, out);
 }

@@ -29,7 +29,7 @@ const std::vector<Field<Plan>>& compared_fields() {
   return fields;
 }
 
-void write_side(std::string_view name, const PlannedKernel& side, JsonWriter& json) {
+void write_side(std::string_view name, const PlannedKernel& side, ValueWriter& json) {
   json.object(name, [&] {
     json.member("name", side.kernel.name);
     json.member("file", side.kernel.file);
@@ -38,7 +38,7 @@ void write_side(std::string_view name, const PlannedKernel& side, JsonWriter& js
   });
 }
 
-void write_size(std::string_view name, const SizeComparison::Side& side, JsonWriter& json) {
+void write_size(std::string_view name, const SizeComparison::Side& side, ValueWriter& json) {
   json.object(name, [&] {
     json.member("block_size", side.block_size);
     json.member("blocks_per_sm", side.blocks_per_sm);
@@ -56,7 +56,7 @@ void write_identity(const PlannedKernel& shown, Names& names, ValueWriter& out) 
   out.member("file", shown.kernel.file);
 }
 
-void write_change(const Change& change, Names& names, JsonWriter& json) {
+void write_change(const Change& change, Names& names, ValueWriter& json) {
   write_identity(change.after, names, json);
   json.member("effect", name_of(change.effect));
   json.member("message", change.message);
@@ -69,25 +69,6 @@ void write_change(const Change& change, Names& names, JsonWriter& json) {
   });
   write_side("before", change.before, json);
   write_side("after", change.after, json);
-}
-
-void write_diff_json(const Diff& diff, JsonWriter& json) {
-  Names names;
-  json.scan_status(diff.complete, diff.diagnostics);
-  json.member("before_name", diff.before_name);
-  json.member("after_name", diff.after_name);
-  json.object("counts", [&] {
-    for (const auto& [name, count] : diff_counts) {
-      json.member(name, diff.counts.*count);
-    }
-  });
-  json.objects("changed", diff.changed, [&](const Change& one) { write_change(one, names, json); });
-  const auto write_entry = [&](const PlannedKernel& entry) {
-    write_kernel_members(entry.kernel, names(entry.kernel), json);
-    json.members(plan_fields(), entry.plan);
-  };
-  json.objects("added", diff.added, write_entry);
-  json.objects("removed", diff.removed, write_entry);
 }
 
 /// One row for each changed, added and removed kernel.
@@ -251,11 +232,30 @@ std::vector<detail::DiffRow> detail::diff_rows(const Diff& diff) {
   return rows;
 }
 
+void detail::write_members(const Diff& diff, ValueWriter& json) {
+  Names names;
+  write_scan_status(diff.complete, diff.diagnostics, json);
+  json.member("before_name", diff.before_name);
+  json.member("after_name", diff.after_name);
+  json.object("counts", [&] {
+    for (const auto& [name, count] : diff_counts) {
+      json.member(name, diff.counts.*count);
+    }
+  });
+  json.objects("changed", diff.changed, [&](const Change& one) { write_change(one, names, json); });
+  const auto write_entry = [&](const PlannedKernel& entry) {
+    write_kernel_members(entry.kernel, names(entry.kernel), json);
+    json.members(plan_fields(), entry.plan);
+  };
+  json.objects("added", diff.added, write_entry);
+  json.objects("removed", diff.removed, write_entry);
+}
+
 void write(const Diff& diff, const OutputOptions& options, const Writer& out) {
   detail::write_document(
       {.what = "a diff",
        .page = [&](detail::Page& page) { write_text(diff, page); },
-       .json = [&](detail::JsonWriter& json) { write_diff_json(diff, json); },
+       .json = [&](detail::JsonWriter& json) { write_members(diff, json); },
        .csv = [&](const Writer& to) { write_diff_csv(diff, to); },
        .html = [&](const Writer& to) { write_html(diff, to); },
        .sarif = [&](const Writer& to) { write_sarif(as_check(diff), "warning", to); }},

@@ -293,7 +293,7 @@ void warpfit::write_explained(const Report& report, const OutputOptions& options
   };
   const auto rows = std::views::iota(std::size_t{0}, report.kernels.size());
   const auto write_json = [&](JsonWriter& json) {
-    json.scan_status(report.complete, report.diagnostics);
+    write_scan_status(report.complete, report.diagnostics, json);
     json.objects("kernels", rows, [&](std::size_t row) { write_row(row, json); });
   };
   const ChartChoice charts = options.charts ? ChartChoice::all : ChartChoice::none;

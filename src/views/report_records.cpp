@@ -88,9 +88,13 @@ void stream_rows(const Report& report, const Punctuation& marks, const Writer& e
 
 } // namespace
 
+void write_members(const Report& report, ValueWriter& json) {
+  write_scan_status(report.complete, report.diagnostics, json);
+  json.member("matched", std::max(report.matched, report.kernels.size()));
+}
+
 void write_report_json(const Report& report, JsonWriter& document) {
-  document.scan_status(report.complete, report.diagnostics);
-  document.member("matched", std::max(report.matched, report.kernels.size()));
+  write_members(report, document);
   document.key("kernels");
   document.begin_list();
   stream_rows<JsonWriter>(report, {"{", "}", ",\n    "},

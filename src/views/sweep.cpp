@@ -10,30 +10,13 @@ std::string_view best_line(const KernelSweep& sweep) {
   return sweep.best ? sweep.steps.at(*sweep.best).launch_bounds : std::string_view();
 }
 
-void write_step(const SweepStep& step, JsonWriter& json) {
+void write_step(const SweepStep& step, ValueWriter& json) {
   json.member("register_cap", step.register_cap);
   json.member_or_null("launch_bounds", step.launch_bounds);
   json.member("spills_to_shared", step.spills_to_shared);
   json.member("code_bytes", step.kernel.code_bytes);
   json.members(resource_fields(), step.kernel);
   json.members(plan_fields(), step.plan);
-}
-
-void write_json(const Sweep& result, JsonWriter& json) {
-  json.scan_status(result.complete, result.diagnostics);
-  json.member_or_null("compiler", result.compiler);
-  json.objects("kernels", result.kernels, [&](const KernelSweep& sweep) {
-    const SweepStep& first = sweep.steps.at(0);
-    json.member("name", first.kernel.name);
-    json.member("demangled", demangle(first.kernel.name));
-    json.member("file", first.kernel.file);
-    json.member("gpu", first.plan.gpu);
-    json.member("estimate", sweep.estimate);
-    json.member_or_null("best", best_line(sweep));
-    json.objects("steps", sweep.steps, [&](const SweepStep& step) { write_step(step, json); });
-    json.key("other_size");
-    sweep.other_size ? json.object([&] { write_step(*sweep.other_size, json); }) : json.null();
-  });
 }
 
 void write_sweep_csv(const Sweep& result, const Writer& out) {
@@ -167,13 +150,31 @@ void write_page(const Sweep& result, Page& page) {
 }
 
 } // namespace
+
+void write_members(const Sweep& result, ValueWriter& json) {
+  write_scan_status(result.complete, result.diagnostics, json);
+  json.member_or_null("compiler", result.compiler);
+  json.objects("kernels", result.kernels, [&](const KernelSweep& sweep) {
+    const SweepStep& first = sweep.steps.at(0);
+    json.member("name", first.kernel.name);
+    json.member("demangled", demangle(first.kernel.name));
+    json.member("file", first.kernel.file);
+    json.member("gpu", first.plan.gpu);
+    json.member("estimate", sweep.estimate);
+    json.member_or_null("best", best_line(sweep));
+    json.objects("steps", sweep.steps, [&](const SweepStep& step) { write_step(step, json); });
+    json.key("other_size");
+    sweep.other_size ? json.object([&] { write_step(*sweep.other_size, json); }) : json.null();
+  });
+}
+
 } // namespace detail
 
 void write(const Sweep& result, const OutputOptions& options, const Writer& out) {
   detail::write_document(
       {.what = "a sweep",
        .page = [&](detail::Page& page) { detail::write_page(result, page); },
-       .json = [&](detail::JsonWriter& json) { detail::write_json(result, json); },
+       .json = [&](detail::JsonWriter& json) { detail::write_members(result, json); },
        .json_depth = 4,
        .csv = [&](const Writer& to) { detail::write_sweep_csv(result, to); }},
       options, out);

@@ -35,7 +35,7 @@ void write_difference(const DriverDifference& difference, JsonWriter& json) {
 
 void write_json(const Verification& result, JsonWriter& json) {
   json.member("passed", result.passed());
-  json.scan_status(result.complete, result.diagnostics);
+  write_scan_status(result.complete, result.diagnostics, json);
   json.member("warpfit_version", std::string_view(WARPFIT_VERSION));
   json.member("driver_version", result.driver_version);
   json.member("driver_file", result.driver_file);

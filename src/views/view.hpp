@@ -15,6 +15,8 @@
 #include <warpfit/check.hpp>
 #include <warpfit/diagnose.hpp>
 #include <warpfit/diff.hpp>
+#include <warpfit/fits.hpp>
+#include <warpfit/sweep.hpp>
 
 #include <fmt/core.h>
 
@@ -23,6 +25,18 @@
 #include <set>
 
 namespace warpfit::detail {
+
+// The members of each result's JSON after `schema`, which Python takes without the text.
+
+/// All but `kernels`, which are written from the parts that they share.
+void write_members(const Report& report, ValueWriter& json);
+void write_members(const Check& check, ValueWriter& json);
+void write_members(const Diagnosis& result, ValueWriter& json);
+void write_members(const Diff& diff, ValueWriter& json);
+void write_members(const Fits& result, ValueWriter& json);
+void write_members(const Profile& profile, ValueWriter& json);
+void write_members(const ProfileDiff& diff, ValueWriter& json);
+void write_members(const Sweep& result, ValueWriter& json);
 
 // Small pieces of text: plan_text.cpp.
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import json
 import os
 import pickle
 import shutil
@@ -168,3 +169,45 @@ def test_diagnose_takes_a_text_a_file_or_an_exception(fixtures):
 def test_fits_takes_a_list_of_targets():
     assert warpfit.fits(built_for=["sm_80", "compute_90"], gpu="rtx5090")
     assert not warpfit.fits(built_for="8.0;9.0", gpu="rtx5090")
+
+
+@pytest.fixture
+def results(demo, fixtures):
+    """One of each kind, each with rows."""
+    old, new = fixtures / "gate/old.cubin", fixtures / "gate/new.cubin"
+    trace = fixtures / "profiles/pytorch.json"
+    return [
+        warpfit.report(fixtures / "amd/demo.hipfb", demo),
+        warpfit.fits(demo),
+        warpfit.diff(old, new, block=128),
+        warpfit.diff(old, [new, demo]),
+        warpfit.check(demo, max_registers=20),
+        warpfit.profile(trace),
+        warpfit.diff(trace, trace),
+        warpfit.diagnose(fixtures / "errors/xla_shared.txt"),
+    ]
+
+
+def test_a_dictionary_is_the_parsed_json(results):
+    for result in results:
+        parsed = json.dumps(json.loads(result.to_text("json")))
+        assert json.dumps(result.to_dict()) == json.dumps(twin(result).to_dict()) == parsed
+
+
+def test_a_notebook_shows_the_rows_of_every_result(results):
+    for result in results:
+        page = ElementTree.fromstring(f"<p>{result._repr_html_()}</p>")
+        assert len(page.findall(".//tr")) - 1 == min(len(result.to_records()), 60) > 0
+
+
+def test_a_frame_has_the_values_of_the_records(results):
+    pd = pytest.importorskip("pandas")
+    changes = results[3].to_pandas()
+    assert (changes.columns[0], changes.registers.dtype) == ("status", "Int64")
+    assert changes.dynamic_stack.dtype == "boolean"
+    for result in results:
+        records, frame = result.to_records(), result.to_pandas()
+        assert set(frame.columns) == {name for record in records for name in record}
+        for name in frame.columns:
+            cells = [None if pd.isna(cell) is True else cell for cell in frame[name].tolist()]
+            assert cells == [record.get(name) for record in records]

@@ -18,6 +18,7 @@
 #endif
 
 #include <algorithm>
+#include <bit>
 #include <cerrno>
 #include <csignal>
 #include <cstdlib>
@@ -127,11 +128,12 @@ int available_cores() {
 
 void prefer_huge_pages([[maybe_unused]] std::span<std::byte> memory) {
 #ifdef __linux__
-  constexpr std::size_t huge_page = std::size_t{2} << 20U;
-  void* start = memory.data();
-  std::size_t size = memory.size();
-  if (size >= 2 * huge_page && std::align(huge_page, huge_page, start, size) != nullptr) {
-    ::madvise(start, size / huge_page * huge_page, MADV_HUGEPAGE);
+  if (memory.size() >= std::size_t{4} << 20U) {
+    // All of its pages, since a mapping that is advised only in part cannot grow without a copy.
+    const std::size_t before = std::bit_cast<std::uintptr_t>(memory.data()) %
+                               static_cast<std::size_t>(::sysconf(_SC_PAGESIZE));
+    ::madvise(std::prev(memory.data(), static_cast<std::ptrdiff_t>(before)), before + memory.size(),
+              MADV_HUGEPAGE);
   }
 #endif
 }

@@ -94,9 +94,22 @@ constexpr auto package_table = std::to_array<Field<Package>>({
         "min_cuda_driver", "The first CUDA with whose driver it passes."),
 });
 
-void write_json(const Fits& result, JsonWriter& json) {
+/// Its gaps are their files, and its failures their kernels' names.
+void write_fit_row(const GpuFit& fit, ValueWriter& row) {
+  row.members(fit_table_of_fields, fit);
+  row.list("gaps", fit.gaps, [&](const Gap& gap) { row.text(gap.file); });
+  row.list("unlaunchable", fit.unlaunchable, [&](auto& item) { row.text(item.kernel.name); });
+  row.members(coverage_table, fit);
+  row.list("failing_packages", fit.packages, [&](const PackageFit& package) {
+    package.passed == false ? row.text(package.name) : void();
+  });
+}
+
+} // namespace
+
+void write_members(const Fits& result, ValueWriter& json) {
   json.member("passed", result.passed);
-  json.scan_status(result.complete, result.diagnostics);
+  write_scan_status(result.complete, result.diagnostics, json);
   json.member("assumptions", result.assumptions);
   json.member("min_coverage", result.min_coverage);
   json.objects("gpus", result.gpus, [&](const GpuFit& fit) {
@@ -121,25 +134,13 @@ void write_json(const Fits& result, JsonWriter& json) {
   });
 }
 
-/// Its gaps are their files, and its failures their kernels' names.
-void write_fit_row(const GpuFit& fit, ValueWriter& row) {
-  row.members(fit_table_of_fields, fit);
-  row.list("gaps", fit.gaps, [&](const Gap& gap) { row.text(gap.file); });
-  row.list("unlaunchable", fit.unlaunchable, [&](auto& item) { row.text(item.kernel.name); });
-  row.members(coverage_table, fit);
-  row.list("failing_packages", fit.packages, [&](const PackageFit& package) {
-    package.passed == false ? row.text(package.name) : void();
-  });
-}
-
-} // namespace
 } // namespace detail
 
 void write(const Fits& result, const OutputOptions& options, const Writer& out) {
   detail::write_document(
       {.what = "the answer of fits",
        .page = [&](detail::Page& page) { detail::write_fits_page(result, page); },
-       .json = [&](detail::JsonWriter& json) { detail::write_json(result, json); },
+       .json = [&](detail::JsonWriter& json) { detail::write_members(result, json); },
        .json_depth = 4,
        .csv = [&](const Writer& to) { detail::write_csv(result.gpus, detail::write_fit_row, to); },
        .html = [&](const Writer& to) { detail::write_fits_html(result, to); }},

@@ -76,6 +76,12 @@ void write_diff_page(const ProfileDiff& diff, std::size_t most_rows, Page& page)
 } // namespace
 } // namespace detail
 
+void detail::write_members(const ProfileDiff& diff, ValueWriter& json) {
+  write_scan_status(diff.complete, diff.diagnostics, json);
+  json.members(profile_diff_fields(), diff);
+  json.member("kernels", diff.kernels);
+}
+
 void write(const ProfileDiff& diff, const OutputOptions& options, const Writer& out) {
   using namespace detail;
   const auto page = [&](Page& to) {
@@ -85,15 +91,10 @@ void write(const ProfileDiff& diff, const OutputOptions& options, const Writer& 
   const auto write_row = [](const TimeChange& change, ValueWriter& to) {
     to.members(fields_of(Tag<TimeChange>{}), change);
   };
-  const auto write_json = [&](JsonWriter& json) {
-    json.scan_status(diff.complete, diff.diagnostics);
-    json.members(profile_diff_fields(), diff);
-    json.member("kernels", diff.kernels);
-  };
   const std::string title = diff.before_name + " → " + diff.after_name;
   write_document({.what = "a comparison of profiles",
                   .page = page,
-                  .json = write_json,
+                  .json = [&](JsonWriter& json) { write_members(diff, json); },
                   .csv = [&](const Writer& to) { write_csv(diff.kernels, write_row, to); },
                   .html = [&](const Writer& to) { write_static_html(title, page, to); }},
                  options, out);

@@ -26,13 +26,6 @@ void write_profiled(const ProfiledLaunch& launch, ValueWriter& out) {
   out.members(launch_fields(), launch);
 }
 
-void write_profile_json(const Profile& profile, JsonWriter& json) {
-  json.scan_status(profile.complete, profile.diagnostics);
-  json.members(profile_fields(), profile);
-  json.member("findings", profile.findings);
-  json.objects("launches", profile.launches, [&](auto& launch) { write_profiled(launch, json); });
-}
-
 void write_ranking(const Profile& profile, Page& page) {
   const bool whole = profile.options.top || profile.launches.size() <= few_launches;
   const LaunchTable listed = launch_table(profile, whole ? TableExtent{} : first_screen);
@@ -105,13 +98,21 @@ void write_profile_page(const Profile& profile, Page& page) {
 }
 
 } // namespace
+
+void write_members(const Profile& profile, ValueWriter& json) {
+  write_scan_status(profile.complete, profile.diagnostics, json);
+  json.members(profile_fields(), profile);
+  json.member("findings", profile.findings);
+  json.objects("launches", profile.launches, [&](auto& launch) { write_profiled(launch, json); });
+}
+
 } // namespace detail
 
 void write(const Profile& profile, const OutputOptions& options, const Writer& out) {
   using namespace detail;
   write_document({.what = "a profile",
                   .page = [&](Page& page) { write_profile_page(profile, page); },
-                  .json = [&](JsonWriter& json) { write_profile_json(profile, json); },
+                  .json = [&](JsonWriter& json) { write_members(profile, json); },
                   .csv = [&](const Writer& to) { write_csv(profile.launches, write_profiled, to); },
                   .html = [&](const Writer& to) { write_html(profile, to); }},
                  options, out);

@@ -131,7 +131,7 @@ void write_status(bool complete, std::span<const Diagnostic> diagnostics, JsonWr
   for (const Diagnostic& one : diagnostics) {
     shown.push_back({one.severity, one.code, terminal_text(one.file), terminal_text(one.message)});
   }
-  json.scan_status(complete, shown);
+  write_scan_status(complete, shown, json);
 }
 
 std::vector<std::size_t> write_report_data(const Report& report, JsonWriter& json) {
