@@ -153,8 +153,12 @@ Check check(std::span<const Input> inputs, const CheckOptions& options) {
   }
   result.baseline_name = names_of(options.baseline);
 
-  const Listing baseline = options.baseline.empty() ? Listing{} : checker.load_baseline();
-  const Listing build = checker.load();
+  Listing baseline;
+  Listing build;
+  load_both(
+      options.baseline, options.report,
+      [&] { baseline = options.baseline.empty() ? Listing{} : checker.load_baseline(); },
+      [&] { build = checker.load(); });
   result.diagnostics = diagnostics_of(baseline, build);
   refuse_own_baseline(inputs, build.build, options.baseline, baseline.build, result);
   checker.judge(build, baseline.has_kernels() ? &baseline : nullptr);

@@ -105,8 +105,11 @@ Diff diff(std::span<const Input> before, std::span<const Input> after,
   }
   Diff result;
   result.options = options;
-  const Listing old_side = load_side(before, result.options, Severity::warning);
-  const Listing new_side = load_side(after, result.options, Severity::warning);
+  Listing old_side;
+  Listing new_side;
+  load_both(
+      before, options, [&] { old_side = load_side(before, result.options, Severity::warning); },
+      [&] { new_side = load_side(after, result.options, Severity::warning); });
   result.before_name = old_side.build.name;
   result.after_name = new_side.build.name;
   result.diagnostics = diagnostics_of(old_side, new_side);

@@ -318,8 +318,7 @@ std::vector<PairChange> compare_all(const std::vector<KernelPair>& pairs,
                                     const ReportOptions& options,
                                     std::vector<Diagnostic>& diagnostics, bool what_if) {
   std::vector<PairChange> changes(pairs.size());
-  // A caller's function need not be safe to call from several threads.
-  in_batches(pairs.size(), options.launch.dynamic_shared_for ? 1 : options.scan.jobs,
+  in_batches(pairs.size(), planning_jobs(options),
              [&](std::size_t at) { changes[at] = compare(pairs[at], options, what_if); });
   if (const auto first = std::ranges::find_if(changes, &PairChange::relaunched);
       first != changes.end()) {

@@ -52,10 +52,16 @@ Departures find_departures(const Sides& sides) {
     return found;
   }
   const Listing& after = *sides.after;
-  std::unordered_map<std::string_view, NameSet> names_by_target;
+  // A name comes once for each architecture.
+  std::unordered_map<std::string_view, std::string> comparable;
+  const auto comparable_of = [&](const Row& row) -> const std::string& {
+    const auto [entry, is_new] = comparable.try_emplace(row.kernel->name);
+    return is_new ? entry->second = comparable_name(entry->first) : entry->second;
+  };
+  std::unordered_map<std::string_view, std::unordered_set<std::string_view>> names_by_target;
   for (const std::vector<Row>* rows : {&after.rows, &after.left_out}) {
     for (const Row& row : *rows) {
-      names_by_target[target_of(row)].insert(comparable_name(row.kernel->name));
+      names_by_target[target_of(row)].insert(comparable_of(row));
     }
   }
   const NameSet in_ptx = comparable_names(ptx_only_kernels(after, *sides.options));
@@ -66,7 +72,7 @@ Departures find_departures(const Sides& sides) {
   const NameSet anywhere = comparable_names(all);
 
   for (const Row* row : without_further(sides.pairing.removed, *sides.options)) {
-    const std::string name = comparable_name(row->kernel->name);
+    const std::string& name = comparable_of(*row);
     const std::string target(target_of(*row));
     const auto kept = names_by_target.find(target);
     const bool unknown = target.empty() || names_by_target.contains("");

@@ -4,6 +4,7 @@
 #include "names/pattern.hpp"
 #include "os/file.hpp"
 #include "read/input.hpp"
+#include "support/parallel.hpp"
 
 #include <iterator>
 
@@ -12,6 +13,23 @@ namespace {
 
 /// Enough to get past a byte-order mark and some blank lines.
 constexpr std::uint64_t head_bytes = 256;
+
+bool is_saved_report(const Input& input, const Blob& data, Buffer& scratch) {
+  return input.report || starts_like_json(data.peek(0, head_bytes, scratch).text());
+}
+
+/// False for a pipe, which a look would use up.
+bool is_surely_saved(const Input& input) {
+  if (!input.bytes && !(is_on_disk(input) && os::status_of(input.path).is_regular())) {
+    return false;
+  }
+  try {
+    Buffer scratch;
+    return is_saved_report(input, open_input(input), scratch);
+  } catch (const ReadError&) {
+    return false;
+  }
+}
 
 /// Tells saved reports from the inputs to scan. A pipe can be read only once, so it is held here.
 class SortedInputs {
@@ -24,7 +42,7 @@ public:
     }
     Blob data = open_input(input);
     Buffer& scratch = scratch_.emplace_back();
-    if (input.report || starts_like_json(data.peek(0, head_bytes, scratch).text())) {
+    if (is_saved_report(input, data, scratch)) {
       reports.emplace_back(&input, std::move(data));
     } else if (input.bytes || status.is_regular()) {
       binaries.push_back(input);
@@ -60,7 +78,11 @@ Build load_build(std::span<const Input> inputs, const ReportOptions& options,
       unopened.push_back({Severity::error, error.code(), shown_name(input), error.what()});
     }
   }
-  Scan found = scan(sorted.binaries, scan_options_for(options, reading, build));
+  ScanOptions how = scan_options_for(options, reading, build);
+  if (sorted.binaries.empty()) {
+    how.progress = nullptr; // The other side of a comparison may be reporting its own.
+  }
+  Scan found = scan(sorted.binaries, how);
   build.units = std::move(found.units);
   build.compilers = std::move(found.compilers);
   build.kernels = std::move(found.kernels);
@@ -93,6 +115,17 @@ Listing load_side(std::span<const Input> inputs, const ReportOptions& options,
         {Severity::error, "no_kernels", side.build.name, "no kernels were found"});
   }
   return side;
+}
+
+void load_both(std::span<const Input> older, const ReportOptions& options,
+               const std::function<void()>& load_older, const std::function<void()>& load_newer) {
+  if (!older.empty() && std::ranges::all_of(older, is_surely_saved)) {
+    parallel_for(2, planning_jobs(options),
+                 [&](std::size_t side) { side == 0 ? load_newer() : load_older(); });
+  } else {
+    load_older();
+    load_newer();
+  }
 }
 
 std::vector<Diagnostic> diagnostics_of(const Listing& before, const Listing& after) {

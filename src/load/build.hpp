@@ -93,6 +93,15 @@ Listing load_side(std::span<const Input> inputs, const ReportOptions& options,
                   Severity unmatched_launches, std::span<const Gpu> covered = {},
                   bool judges_covered = false);
 
+/// Calls both. One thread reads a saved report, so if `older` is only those, they run at once.
+void load_both(std::span<const Input> older, const ReportOptions& options,
+               const std::function<void()>& load_older, const std::function<void()>& load_newer);
+
+/// A caller's function need not be safe to call from several threads.
+inline int planning_jobs(const ReportOptions& options) {
+  return options.launch.dynamic_shared_for ? 1 : options.scan.jobs;
+}
+
 /// An error if the filter has left no kernel; otherwise one diagnostic of `severity` for each of
 /// its patterns that matches none. `counts` says how many kernels there were.
 std::vector<Diagnostic> idle_filter(const Listing& listing, const ReportOptions& options,

@@ -90,30 +90,40 @@ void read_launch(SavedRow& row, std::string_view member, SavedValue& value) {
   }
 }
 
+/// The members of the row before, in order. The next row mostly has the same.
+using KnownMembers = std::vector<std::pair<std::string, ReadField>>;
+
 /// `group` is empty for a kernel's own members.
-void read_members(const JsonValue& object, const std::string& group, SavedRow& row) {
-  for (const JsonValue& item : object.items) {
-    const std::string member = group + item.key;
+void read_members(const JsonValue& object, const std::string& group, KnownMembers& known,
+                  SavedRow& row) {
+  known.resize(object.items.size());
+  for (std::size_t place = 0; place < known.size(); ++place) {
+    const JsonValue& item = object.items[place];
+    auto& [member, setter] = known[place];
+    if (!group.empty() || member != item.key) {
+      member = group + item.key;
+      setter = reader_of(member);
+    }
     try {
       SavedValue value = saved_value(item);
-      const ReadField setter = reader_of(member);
       setter != nullptr ? setter(row.kernel, value) : read_launch(row, member, value);
     } catch (const Error& error) {
       throw Error(fmt::format("\"{}\" {}", member, error.what()));
     }
     if (item.kind == JsonValue::Kind::object && is_one_of(member, "metadata launch spill_stores")) {
-      read_members(item, member + '.', row);
+      KnownMembers inner;
+      read_members(item, member + '.', inner, row);
     }
   }
 }
 
 /// Throws `Error` with the reason alone.
-SavedRow saved_row(const JsonValue& kernel) {
+SavedRow saved_row(const JsonValue& kernel, KnownMembers& known) {
   if (kernel.kind != JsonValue::Kind::object) {
     throw Error("it is not an object");
   }
   SavedRow row;
-  read_members(kernel, "", row);
+  read_members(kernel, "", known, row);
   // A kernel has these members even when it has no value for them.
   for (const std::string_view member : {"name", "arch", "registers"}) {
     if (kernel.find(member) == nullptr) {
@@ -149,11 +159,12 @@ SavedReport read_saved_report(const Blob& file) {
   SavedReport report;
   Count schema = 0;
   Count matched = 0;
+  KnownMembers known;
   std::string mistake; // Reading goes on after one, since the schema may come last.
   const auto add_kernel = [&](JsonRow row) {
     try {
       if (mistake.empty()) {
-        report.kernels.push_back(saved_row(row[0]));
+        report.kernels.push_back(saved_row(row[0], known));
       }
     } catch (const Error& error) {
       const std::string& name = row[0]["name"].text;

@@ -27,13 +27,13 @@ int thread_count(int jobs) {
 }
 
 void parallel_for(std::size_t count, int jobs, const std::function<void(std::size_t)>& work) {
-  std::atomic<std::size_t> next = 0;
+  std::atomic<std::size_t> next = 1;
   std::mutex mutex;
   std::exception_ptr failure;
   std::size_t failed_index = count;
 
-  const auto drain = [&] {
-    for (std::size_t index = next++; index < count; index = next++) {
+  const auto drain = [&](std::size_t first) {
+    for (std::size_t index = first; index < count; index = next++) {
       try {
         work(index);
       } catch (...) {
@@ -52,12 +52,12 @@ void parallel_for(std::size_t count, int jobs, const std::function<void(std::siz
   helpers.reserve(wanted);
   while (helpers.size() + 1 < wanted && next < count) {
     try {
-      helpers.emplace_back(drain);
+      helpers.emplace_back([&] { drain(next++); });
     } catch (const std::exception&) {
       break;
     }
   }
-  drain();
+  drain(0);
   for (std::thread& helper : helpers) {
     helper.join();
   }

@@ -14,10 +14,10 @@ namespace warpfit::detail {
 /// run on. Always 1 in a build without threads.
 int thread_count(int jobs);
 
-/// Calls `work(0)` to `work(count - 1)` on up to `jobs` threads, the caller's among them, handing
-/// out indices in rising order. One job starts no thread, and if the system refuses a thread, the
-/// others do its work. If calls throw, no more are started and the lowest index's exception is
-/// rethrown.
+/// Calls `work(0)` to `work(count - 1)` on up to `jobs` threads, handing out indices in rising
+/// order. The caller's thread has the first. One job starts no thread, and if the system refuses a
+/// thread, the others do its work. If calls throw, no more are started and the lowest index's
+/// exception is rethrown.
 void parallel_for(std::size_t count, int jobs, const std::function<void(std::size_t)>& work);
 
 /// Makes `count` texts in parallel, and hands them to `emit` in order, one call at a time.
