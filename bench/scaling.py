@@ -2,13 +2,15 @@
 """What ten times the input costs: in one library, in many files, in one cubin, in a gate,
 where a profile is joined to code, and in the other commands.
 
-Needs ptxas, objcopy and GNU time. The larger cubin has over 65,280 sections.
+Needs ptxas, objcopy, GNU time and the stand-in driver that `make test` builds. The larger
+cubin has over 65,280 sections.
 """
 
 from __future__ import annotations
 
 import argparse
 import json
+import os
 import subprocess
 import sys
 import tempfile
@@ -187,8 +189,23 @@ def compare_joins(make: Callable[[Path, int], tuple[int, Path, Path]], rounds: i
             )
 
 
+def hungry_kernels(path: Path, count: int) -> Path:
+    """Each holds 80 values at once, so a sweep has caps to try."""
+    body = "".join(
+        [f"ld.volatile.global.u32 %r{index}, [%a+{4 * index}];" for index in range(80)]
+        + [f"st.volatile.global.u32 [%a], %r{index};" for index in range(80)]
+    )
+    head = "(.param .u64 p) { .reg .u32 %r<80>; .reg .u64 %a; ld.param.u64 %a, [p];"
+    kernels = "".join(f".visible .entry k{index}{head}{body} ret; }}\n" for index in range(count))
+    path.write_text(f".version 8.0\n.target sm_80\n.address_size 64\n{kernels}")
+    return path
+
+
 def other_commands(folder: Path, scale: int) -> dict[str, Command]:
-    """Each on 2,000 kernels of distinct names for each step of the scale."""
+    """For each step of the scale, 2,000 kernels; but 10 to compile, and 60 for the driver."""
+    (folder / "copies").mkdir()
+    for index in range(10 * scale):
+        (folder / f"copies/{index}.fatbin").write_bytes((FIXTURES / "demo.fatbin").read_bytes())
     names = [f"kernel_{index}" for index in range(2000 * scale)]
     old, new, paste = folder / "old.log", folder / "new.log", folder / "paste.txt"
     write_log(old, names)
@@ -204,10 +221,14 @@ def other_commands(folder: Path, scale: int) -> dict[str, Command]:
         "diff": ["diff", new, old, "--block=256"],
         "profile": ["profile", trace],
         "diagnose": ["diagnose", paste],
+        "sweep": ["sweep", hungry_kernels(folder / "k.ptx", 10 * scale), "--gpu=a100"],
+        "verify": ["verify", folder / "copies"],
     }
 
 
 def compare_other_commands(rounds: int) -> None:
+    os.environ["LD_LIBRARY_PATH"] = str(Path(WARPFIT).parent / "tests/stand_in")
+    os.environ["STAND_IN"] = f"card h100\nrecorded {FIXTURES}/demo.fatbin.txt"
     with tempfile.TemporaryDirectory() as first, tempfile.TemporaryDirectory() as second:
         cases = [other_commands(Path(first), 1), other_commands(Path(second), 10)]
         for name in cases[0]:
