@@ -3,6 +3,7 @@
 
 #include "read/input.hpp"
 #include "support/lists.hpp"
+#include "support/parallel.hpp"
 
 #include <set>
 #include <unordered_map>
@@ -14,7 +15,8 @@ namespace {
 /// copies of a kernel, so a launch that comes a second time is the second copy's.
 class KernelJoiner {
 public:
-  explicit KernelJoiner(std::vector<SavedKernel>& kernels) : kernels_(&kernels) {}
+  KernelJoiner(std::vector<SavedKernel>& kernels, std::size_t rows)
+      : kernels_(&kernels), alike_(rows) {}
 
   void add(SavedRow row, SavedLaunch launch) {
     const std::hash<std::string> text_hash;
@@ -124,7 +126,10 @@ void add_saved_report(const Input& input, const Blob& data, const ReportOptions&
     }
     std::vector<SavedLaunch> launches = migrate(report.kernels, options);
     const std::size_t earlier = build.saved.size();
-    KernelJoiner joiner(build.saved);
+    if (earlier == 0) {
+      make_room(build.saved, launches.size(), options.scan.jobs);
+    }
+    KernelJoiner joiner(build.saved, launches.size());
     for (std::size_t row = 0; row < launches.size(); ++row) {
       joiner.add(std::move(report.kernels[row]), std::move(launches[row]));
     }
