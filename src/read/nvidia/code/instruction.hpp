@@ -135,7 +135,9 @@ template <Opcode... Any>
 inline const auto has_opcode = [](std::uint32_t start) {
   static constexpr auto table = [] {
     std::array<bool, 4096> found{};
-    ((found.at(static_cast<std::size_t>(Any)) = true), ...);
+    for (const Opcode opcode : {Any...}) {
+      found.at(static_cast<std::size_t>(opcode)) = true;
+    }
     return found;
   }();
   return table.at(start % table.size());
