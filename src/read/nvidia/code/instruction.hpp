@@ -135,6 +135,7 @@ template <Opcode... Any>
 inline const auto has_opcode = [](std::uint32_t start) {
   static constexpr auto table = [] {
     std::array<bool, 4096> found{};
+    // NOLINTNEXTLINE(modernize-avoid-c-style-cast): Clang sees one in each argument.
     for (const Opcode opcode : {Any...}) {
       found.at(static_cast<std::size_t>(opcode)) = true;
     }
