@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
 """A first build, and `fits` on an environment, each beside another version of warpfit.
 
-Both checkouts are built in a temporary folder, without ccache. Needs GNU time.
+Both checkouts are built in a temporary folder, without ccache, and at the same time, since a
+machine's speed drifts. Needs GNU time.
 """
 
 from __future__ import annotations
@@ -11,6 +12,7 @@ import os
 import subprocess
 import sys
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
@@ -18,10 +20,10 @@ from common.measure import ROOT, Command, Cost, in_turns, run_once
 
 
 def first_build(source: Path, folder: Path) -> Cost:
-    """As `make build` does it."""
+    """As `make build` does it, on half of the cores."""
     configure = ["cmake", "--preset=release", "-B", str(folder), "-DWARPFIT_BUILD_TESTS=OFF"]
     subprocess.run(configure, cwd=source, check=True, capture_output=True)
-    jobs = f"-j{len(os.sched_getaffinity(0))}"
+    jobs = f"-j{max(len(os.sched_getaffinity(0)) // 2, 1)}"
     return run_once(["cmake", "--build", folder, jobs, "--target", "warpfit_cli"])
 
 
@@ -44,7 +46,8 @@ def main() -> None:
     os.environ["CCACHE_DISABLE"] = "1"
     with tempfile.TemporaryDirectory() as name:
         ours, theirs = Path(name, "ours"), Path(name, "theirs")
-        show("first build", first_build(ROOT, ours), first_build(given.checkout, theirs))
+        with ThreadPoolExecutor() as pool:
+            show("first build", *pool.map(first_build, (ROOT, given.checkout), (ours, theirs)))
         # Status 1 is an answer too: an older version fails such an environment.
         script = '"$0" fits "$1"; [ $? -le 1 ]'
         commands: list[Command] = [
