@@ -186,7 +186,7 @@ constexpr Heading gate{"What to check", "check"};
 constexpr Heading general{"Options"};
 constexpr Heading the_kernel{"The kernel", "calc"};
 constexpr Heading the_launch{"The launch", "calc report explain fits diff check sweep"};
-constexpr Heading source{"A source file", "sweep"};
+constexpr Heading the_source{"A source file", "sweep"};
 constexpr Heading reading{"Reading", "report explain fits diff check sweep"};
 constexpr Heading output{"Output"};
 
@@ -320,9 +320,9 @@ constexpr auto specs = std::to_array<OptionSpec>({
   option<&L::peak_bandwidth, parse_real>(the_launch, {.name = "peak-bandwidth", .value = "GB/S",
       .help = "The peak for that estimate (default: the GPU's)",
       .commands = shown_launches}),
-  option<&SweepOptions::compile_commands>(source, {.name = "compile-commands", .value = "DIR",
+  option<&SweepOptions::compile_commands>(the_source, {.name = "compile-commands", .value = "DIR",
       .help = "Also -p: the build folder whose compile_commands.json gives a source file's flags"}),
-  option<&SweepOptions::nvcc>(source, {.name = "nvcc", .value = "PATH",
+  option<&SweepOptions::nvcc>(the_source, {.name = "nvcc", .value = "PATH",
       .help = "The compiler: nvcc, nvcc_wrapper, clang or hipcc (default: the build's, or the path's)"}),
   option<&R::kernel>(reading, {.name = "kernel", .value = "RE",
       .help = "Only kernels whose stored or demangled name matches (RE2)",

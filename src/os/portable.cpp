@@ -86,7 +86,8 @@ std::string absolute_path(std::string_view path) {
 
 std::int64_t write_time(const std::string& path) {
   std::error_code missing;
-  return std::filesystem::last_write_time(native_path(path), missing).time_since_epoch().count();
+  const auto time = std::filesystem::last_write_time(native_path(path), missing);
+  return static_cast<std::int64_t>(time.time_since_epoch().count());
 }
 
 std::optional<std::string> find_program(const std::string& name) {

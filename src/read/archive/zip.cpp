@@ -242,7 +242,7 @@ private:
     if (data_.size() > room) {
       return false;
     }
-    const std::span<std::byte> input = buffer.reset(room).last(data_.size());
+    const auto input = buffer.reset(room).last(static_cast<std::size_t>(data_.size()));
     BlobStream(data_).read(input);
     decompress_deflate(Bytes(input), buffer.resize(entry_->expanded_bytes));
     return crc32(buffer.bytes()) == entry_->checksum;

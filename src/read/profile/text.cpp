@@ -166,9 +166,9 @@ bool CsvRows::next() {
                                  "not read. If that row is whole, add a line end after it");
     } else if (is_whole) {
       return true;
-    } else if (const auto marks = std::ranges::count_if(
+    } else if (const auto separators = std::ranges::count_if(
                    line, [](char c) { return c == ',' || c == ';' || c == '\t'; });
-               2 * static_cast<std::size_t>(marks) >= least_cells_) {
+               2 * static_cast<std::size_t>(separators) >= least_cells_) {
       reject(); // The program's own lines have fewer separators.
     }
   }

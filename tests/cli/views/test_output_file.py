@@ -36,6 +36,14 @@ def test_it_spares_a_device_file_and_the_config_in_use(warpfit, demo, fixtures, 
     assert "would be lost" in warpfit(demo, "-o", config, cwd=demo.parent, status=2).stderr
 
 
+def test_it_spares_a_running_program(warpfit, tmp_path):
+    program = shutil.copy(shutil.which("cat"), tmp_path / "cat")
+    before = program.read_bytes()
+    with subprocess.Popen([program], stdin=subprocess.PIPE):
+        assert "cannot write" in warpfit("gpus", "-o", program, status=2).stderr
+    assert program.read_bytes() == before
+
+
 def test_a_link_to_a_new_file_stays_a_link(warpfit, demo, tmp_path):
     link = tmp_path / "link.json"
     link.symlink_to("build/new.json")
