@@ -53,8 +53,7 @@ web: export CCACHE_SLOPPINESS := pch_defines,time_macros
 web:
 	@scripts/install-needs web
 	emcmake cmake -S . -B build/web -G Ninja -C "$(WARPFIT_TOOLS)/sources/sources.cmake" \
-	  -DCMAKE_BUILD_TYPE=MinSizeRel "-DCMAKE_CXX_FLAGS_MINSIZEREL=-Oz -DNDEBUG" \
-	  -DWARPFIT_FAST_TOOLS=ON -DWARPFIT_UNITY=ON $(CMAKE_FLAGS) \
+	  -DCMAKE_BUILD_TYPE=MinSizeRel -DWARPFIT_FAST_TOOLS=ON -DWARPFIT_UNITY=ON $(CMAKE_FLAGS) \
 	  --log-level=WARNING
 	cmake --build build/web -j $(JOBS)
 

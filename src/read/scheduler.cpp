@@ -1,6 +1,7 @@
 // Runs a scan's tasks. Tasks deferred by the most deeply nested task go first, so an open file or
 // an inflated member is finished, by all threads, before the next is opened. Among equals the
-// largest goes first, so that no thread is left alone with a large one at the end.
+// largest goes first, so that no thread is left alone with a large one at the end. A single thread
+// takes them as they came, and so reads a file from its start to its end.
 #include "read/scheduler.hpp"
 
 #include "support/limits.hpp"
@@ -86,7 +87,8 @@ public:
       const std::scoped_lock lock(mutex_);
       for (PendingTask& task : tasks) {
         largest_memory_ = std::max(largest_memory_, task.memory);
-        queue_.push_back({task.level, task.cost, std::make_unique<PendingTask>(std::move(task))});
+        const std::uint64_t rank = threads_ > 1 ? task.cost : --next_rank_;
+        queue_.push_back({task.level, rank, std::make_unique<PendingTask>(std::move(task))});
         std::ranges::push_heap(queue_, runs_later);
       }
     }
@@ -96,8 +98,7 @@ public:
 
   /// Runs until no task is left.
   void run() {
-    const int threads = thread_count(options_->jobs);
-    parallel_for(static_cast<std::size_t>(threads), threads, [this](std::size_t) { work(); });
+    parallel_for(static_cast<std::size_t>(threads_), threads_, [this](std::size_t) { work(); });
     if (failure_) {
       std::rethrow_exception(failure_);
     }
@@ -107,12 +108,12 @@ private:
   /// Small, since a folder puts tens of thousands in the heap at once.
   struct QueuedTask {
     int level = 0;
-    std::uint64_t cost = 0;
+    std::uint64_t rank = 0;
     std::unique_ptr<PendingTask> task;
   };
 
   static constexpr auto runs_later = [](const QueuedTask& a, const QueuedTask& b) {
-    return std::tie(a.level, a.cost) < std::tie(b.level, b.cost);
+    return std::tie(a.level, a.rank) < std::tie(b.level, b.rank);
   };
 
   void work() {
@@ -188,12 +189,14 @@ private:
   }
 
   const ScanOptions* options_;
+  int threads_ = thread_count(options_->jobs);
   std::optional<KernelPattern> excluded_;
 
   std::mutex mutex_;
   std::condition_variable changed_;
   std::uint64_t claimed_memory_ = 0;
   std::uint64_t largest_memory_ = 0;
+  std::uint64_t next_rank_ = UINT64_MAX; ///< For a single thread.
   int running_ = 0;
   int waiting_ = 0; ///< In `reserve`. They do not count as running.
   std::exception_ptr failure_;

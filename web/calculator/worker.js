@@ -3,13 +3,13 @@
 
 /* global FileReaderSync */
 
-const PAGE_BYTES = 2 ** 20;
-const KEPT_PAGES = 256;
+const PAGE_BYTES = 2 ** 23;
+const KEPT_PAGES = 32;
 
 /**
- * A browser takes as long to read a few bytes of a file as a megabyte, and a scan reads many small
- * headers. So this stands in for Emscripten's reader. It keeps many pages, since a scan takes the
- * largest modules first, wherever they lie.
+ * Each read of a file costs a browser milliseconds, and a scan reads many small headers. So this
+ * stands in for Emscripten's reader. It keeps many pages, since a scan passes over a library twice:
+ * for the headers, and then for the code.
  */
 function pagedReader() {
   const reader = new FileReaderSync();
