@@ -5,6 +5,7 @@
 #include <gmock/gmock.h>
 
 #include <atomic>
+#include <future>
 #include <thread>
 
 #include <sys/stat.h>
@@ -149,21 +150,35 @@ TEST(Scan, EachCubinCanBeInspected) {
   EXPECT_EQ(calls, 3);
 }
 
-TEST(Scheduler, FinishesOneTasksChildrenFirstAndTheDearestFirst) {
+/// The order in which one thread runs four tasks. A second thread is kept waiting meanwhile.
+std::string order_of_tasks(int jobs) {
   std::string order;
-  const auto note = [&](char letter) { return [&order, letter](Sink&) { order += letter; }; };
+  std::promise<void> all_ran;
+  const auto note = [&](char letter) {
+    order += letter;
+    if (order.size() == 4) {
+      all_ran.set_value();
+    }
+  };
   run_task(
       [&](Sink& sink) {
-        sink.defer("", 10, note('d'));
+        sink.defer("", 10, [&](Sink&) { note('a'); });
         sink.defer("", 20, [&](Sink& inner) {
-          order += 'a';
-          inner.defer("", 1, note('c'));
-          inner.defer("", 2, note('b'));
+          note('b');
+          inner.defer("", 1, [&](Sink&) { note('c'); });
+          inner.defer("", 2, [&](Sink&) { note('d'); });
         });
+        sink.defer("", 30, [&](Sink&) { all_ran.get_future().wait_for(std::chrono::minutes(1)); });
       },
-      {.jobs = 1});
-  EXPECT_EQ(order, "abcd");
+      {.jobs = jobs});
+  return order;
 }
+
+TEST(Scheduler, FinishesOneTasksChildrenFirstAndTheDearestFirst) {
+  EXPECT_EQ(order_of_tasks(2), "bdca");
+}
+
+TEST(Scheduler, OneThreadTakesTasksAsTheyCame) { EXPECT_EQ(order_of_tasks(1), "abcd"); }
 
 TEST(Scheduler, HoldsAtMostTwiceTheLargestClaim) {
   constexpr std::uint64_t claim = 1ULL << 30U;
