@@ -69,7 +69,7 @@ struct Change {
   std::vector<SizeComparison> sizes; ///< Rising. Empty if no size can be compared.
 };
 
-/// Kernels by outcome, before `top` shortened the lists.
+/// Kernels by outcome, before `top` shortened the lists. One with several launches counts for each.
 struct DiffCounts {
   std::size_t regressed = 0;
   std::size_t unknown = 0;
@@ -90,6 +90,8 @@ struct Diff {
   std::vector<PlannedKernel> removed; ///< Likewise.
   DiffCounts counts;
   ReportOptions options; ///< What was asked.
+  /// Internal: how many of `counts` are a kernel's second launch or a later one.
+  std::size_t repeats = 0;
 };
 
 /// Compares two builds. An input is anything that `scan` reads, or a saved JSON report. Both sides

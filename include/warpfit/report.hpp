@@ -49,11 +49,15 @@ struct Report {
   std::size_t matched = 0; ///< The kernels that there were before `top` shortened the list.
   ReportOptions options;   ///< What was asked.
   /// Internal: the report before `top` shortened it, kept where a table for people needs the rest:
-  /// to name other files, architectures or failures, or to fold several kernels into a row, with
-  /// `group` or several GPUs. There `top` counts those rows.
+  /// to name other files, architectures or failures, to count kernels that have several launches,
+  /// or to fold several kernels into a row, with `group` or several GPUs. There `top` counts those
+  /// rows.
   std::shared_ptr<const Report> uncut;
   std::vector<CodeUnit> units;          ///< Internal: where to find the kernels' code again.
   std::map<std::size_t, Causes> causes; ///< Internal: by kernel, from `find_causes`.
+  /// Internal: for each of `kernels`, which of that kernel's launches it is, from 0. Empty if every
+  /// kernel has one.
+  std::vector<std::uint32_t> launch_of;
 };
 
 /// Scans `inputs` and plans every kernel. Throws `Error` for a bad option; trouble with an input

@@ -51,7 +51,7 @@ auto parts_of(T& x) {
     return std::tie(x.name, x.kind, x.provenance, x.source, x.aliases, x.note, x.driver,
                     x.shared_name);
   } else {
-    return std::tie(x.complete, x.diagnostics, x.gpu_of, x.matched, x.units);
+    return std::tie(x.complete, x.diagnostics, x.gpu_of, x.launch_of, x.matched, x.units);
   }
 }
 

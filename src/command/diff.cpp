@@ -79,6 +79,10 @@ void compare_builds(const Listing& before, const Listing& after, Diff& result) {
                    pairing.added.size(),
                    pairing.removed.size(),
                    pairing.pairs.size() - changes.size()};
+  result.repeats = static_cast<std::size_t>(
+      std::ranges::count_if(pairing.pairs, &Row::place, &KernelPair::after) +
+      std::ranges::count_if(pairing.added, &Row::place) +
+      std::ranges::count_if(pairing.removed, &Row::place));
   result.added = take_planned(pairing.added, options);
   result.removed = take_planned(pairing.removed, options);
   UncheckedTally unchecked;

@@ -85,6 +85,9 @@ void take_kernels(Listing listing, Report& report) {
       report.gpu_of.push_back(static_cast<std::uint32_t>(*gpu));
     }
   }
+  if (std::ranges::any_of(listing.rows, &Row::place)) {
+    std::ranges::transform(listing.rows, std::back_inserter(report.launch_of), &Row::place);
+  }
   if (follows_kernels(listing)) {
     spread_in_place(listing.rows, listing.build.kernels);
     report.kernels = std::move(listing.build.kernels);
@@ -106,7 +109,7 @@ void warn_of_unknowns(Report& report) {
   std::map<std::array<std::string, 3>, Count> unplanned; // By code, cause and advice.
   for (std::size_t row = 0; row < report.kernels.size(); ++row) {
     const Kernel& kernel = report.kernels[row];
-    if (report.plans[row]->occupancy) {
+    if (report.plans[row]->occupancy || is_further_launch(report, row)) {
       continue;
     }
     if (!kernel.registers) {
@@ -173,8 +176,8 @@ Report report(std::span<const Input> inputs, const ReportOptions& options) {
     keep_rows(result, rows);
     rows.resize(std::min(rows.size(), static_cast<std::size_t>(options.top.value_or(unlimited))));
     std::iota(rows.begin(), rows.end(), 0);
-    if (shortened &&
-        (options.group || options.gpus.size() > 1 || hides_a_kind(result, rows.size()))) {
+    if (shortened && (options.group || options.gpus.size() > 1 || !result.launch_of.empty() ||
+                      hides_a_kind(result, rows.size()))) {
       std::vector<Kernel> all = std::exchange(result.kernels, {});
       const auto uncut = std::make_shared<Report>(result);
       result.kernels.assign(all.begin(), all.begin() + std::ssize(rows));

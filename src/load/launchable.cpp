@@ -38,7 +38,7 @@ KernelResources greediest(KernelResources kernel, const Plan& plan) {
 struct Outcome {
   const Kernel* kernel = nullptr;
   std::vector<std::pair<const Row*, std::shared_ptr<const Plan>>> failures;
-  int undecided = 0; ///< Launches that depend on figures which are unknown.
+  bool is_undecided = false; ///< A launch depends on figures which are unknown.
 };
 
 Outcome try_launches(std::span<const Row> rows, const Gpu& gpu, PlanCache& plans, Fits& result) {
@@ -56,7 +56,7 @@ Outcome try_launches(std::span<const Row> rows, const Gpu& gpu, PlanCache& plans
     }
     if (!row.kernel->registers && plan->launchable() == true &&
         !plans.plan(greediest(resources, *plan), &gpu, row.launch)->problems.empty()) {
-      ++outcome.undecided;
+      outcome.is_undecided = true;
     }
     if (fails_for_certain(*plan)) {
       outcome.failures.emplace_back(&row, plan);
@@ -104,7 +104,7 @@ void check_launches(std::span<const Part> parts, std::span<const Row> rows, GpuF
         failing.static_shared_bytes = as_built_for(failing, fit.gpu).static_shared_bytes;
         fit.unlaunchable.push_back({std::move(failing), *plan});
       }
-      undecided += outcome.undecided;
+      undecided += outcome.is_undecided ? 1 : 0;
       if (undecided != 0 && !first_undecided) {
         first_undecided = kernel->whole(part.unit->file);
       }

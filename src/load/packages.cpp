@@ -251,16 +251,19 @@ private:
       }
     }
     const Unlaunchable* first = nullptr;
+    std::set<std::pair<std::uint32_t, std::string_view>> kernels; // Each may fail several launches.
     for (const auto& [file, part] : files) {
       for (auto [at, end] = unlaunchable.equal_range(file); at != end; ++at) {
         parts.push_back(part);
         first = first != nullptr ? first : at->second;
+        kernels.emplace(at->second->kernel.unit, at->second->kernel.name);
       }
     }
     if (first != nullptr) {
       const Problem& problem = first->plan.problems.front();
       const std::string others =
-          parts.size() > 1 ? fmt::format(", like {} more,", grouped(std::ssize(parts) - 1)) : "";
+          kernels.size() > 1 ? fmt::format(", like {} more,", grouped(std::ssize(kernels) - 1))
+                             : "";
       faults_.push_back({FitCause::cannot_launch,
                          fmt::format("{}{} cannot launch, as {}", quoted_name(first->kernel),
                                      others, problem.clause),

@@ -108,4 +108,9 @@ std::vector<std::size_t> rows_for_people(const Report& report);
 /// Leaves only `rows`, in that order.
 void keep_rows(Report& report, const std::vector<std::size_t>& rows);
 
+/// Whether the row is a kernel's second launch or a later one, and so no kernel to count.
+inline bool is_further_launch(const Report& report, std::size_t row) {
+  return row < report.launch_of.size() && report.launch_of[row] != 0;
+}
+
 } // namespace warpfit::detail

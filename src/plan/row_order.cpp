@@ -132,6 +132,7 @@ void keep_rows(Report& report, const std::vector<std::size_t>& rows) {
   keep(report.kernels, rows, report.options.scan.jobs);
   keep(report.plans, rows, report.options.scan.jobs);
   keep(report.gpu_of, rows, report.options.scan.jobs);
+  keep(report.launch_of, rows, report.options.scan.jobs);
 }
 
 } // namespace warpfit::detail

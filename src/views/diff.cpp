@@ -159,13 +159,24 @@ std::string heading_of(const Diff& diff) {
   const auto unchanged = static_cast<Count>(counts.unchanged);
   // A kernel can regress on one GPU and improve on another, so it counts on each.
   const std::size_t gpus = diff.options.gpus.size();
-  if (unchanged > 0) {
-    parts.push_back(parts.empty() && gpus < 2 ? "no change in " + counted(unchanged, "kernel")
-                                              : grouped(unchanged) + " unchanged");
+  const auto repeats = static_cast<Count>(diff.repeats);
+  std::vector<std::string> summed_over;
+  if (unchanged > 0 && parts.empty() && gpus < 2) {
+    parts.push_back("no change in " + kernels_with_launches(unchanged - repeats, unchanged));
+  } else {
+    if (unchanged > 0) {
+      parts.push_back(grouped(unchanged) + " unchanged");
+    }
+    if (repeats > 0) {
+      summed_over.emplace_back("each kernel's launches");
+    }
+    if (!parts.empty() && gpus > 1) {
+      summed_over.push_back(fmt::format("{} GPUs", gpus));
+    }
   }
   return fmt::format("{} → {}: {}{}{}", diff.before_name, diff.after_name,
                      parts.empty() ? "nothing was compared" : join(parts, ", "),
-                     parts.empty() || gpus < 2 ? "" : fmt::format(", summed over {} GPUs", gpus),
+                     summed_over.empty() ? "" : ", summed over " + listed(summed_over),
                      diff.complete ? "" : " (incomplete)");
 }
 

@@ -220,7 +220,10 @@ void add_resource_columns(const Vocabulary& words, std::vector<KernelColumn>& co
     const Count bytes = r.plan->dynamic_shared_bytes;
     return bytes > 0 ? std::optional(bytes) : std::nullopt;
   };
-  add("instances", [](auto& line) { return grouped(instances_in(line)); }, Spare::never, "1");
+  const auto instances = [](auto& line) {
+    return grouped(std::max<Count>(instances_in(line).kernels, 1));
+  };
+  add("instances", instances, Spare::never, "1");
   // These two tell a Triton cache's entries apart. The block size says as much as the first.
   add("num_warps", figures_cell([](R r) { return r.kernel->metadata.num_warps; }, ""),
       Spare::num_warps);
@@ -412,17 +415,20 @@ KernelLines kernel_lines(const Report& report, bool group) {
     const std::size_t line =
         group || by_gpu ? line_of.try_emplace(key, lines.size()).first->second : lines.size();
     lines.resize(std::max(lines.size(), line + 1));
-    lines[line].push_back(
-        {&kernel, report.plans[row].get(), report.gpu_of.empty() ? 0 : report.gpu_of[row]});
+    lines[line].push_back({&kernel, report.plans[row].get(),
+                           report.gpu_of.empty() ? 0 : report.gpu_of[row],
+                           is_further_launch(report, row)});
   }
   return lines;
 }
 
-Count instances_in(const KernelLine& line) {
-  std::map<std::size_t, Count> counts;
-  Count most = 0;
+Instances instances_in(const KernelLine& line) {
+  std::map<std::size_t, Instances> by_gpu;
+  Instances most;
   for (const ReportRow& row : line) {
-    most = std::max(most, ++counts[row.gpu]);
+    Instances& own = by_gpu[row.gpu];
+    most.kernels = std::max(most.kernels, own.kernels += row.is_further_launch ? 0 : 1);
+    most.launches = std::max(most.launches, ++own.launches);
   }
   return most;
 }

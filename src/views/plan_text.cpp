@@ -13,6 +13,11 @@ std::string no_shared_note() {
   return assumptions_note(std::array{&plan}, how_to_give_shared);
 }
 
+std::string kernels_with_launches(Count kernels, Count launches) {
+  return counted(kernels, "kernel") +
+         (launches > kernels ? " with " + counted(launches, "launch") : "");
+}
+
 std::string gpu_label(const Plan& plan) {
   std::vector<std::string> details;
   if (plan.generic) {

@@ -39,21 +39,6 @@ std::vector<std::string> headline_facts(const Report& report, const KernelLines&
   return facts;
 }
 
-/// The rows that are a kernel's second launch or a later one, on the GPU that has the most.
-Count further_launches(const Report& report) {
-  std::set<std::tuple<const HostLaunches*, std::uint32_t, std::uint32_t, std::size_t>> seen;
-  std::vector<Count> counts(report.options.gpus.size() + 1);
-  for (std::size_t row = 0; row < report.kernels.size(); ++row) {
-    const Kernel& kernel = report.kernels[row];
-    const std::size_t gpu = report.gpu_of.empty() ? 0 : report.gpu_of[row];
-    if (const HostLaunches* host = kernel.host_launches.get();
-        host != nullptr && host->sites.size() > 1) {
-      counts[gpu] += seen.emplace(host, kernel.unit, kernel.entry, gpu).second ? 0 : 1;
-    }
-  }
-  return std::ranges::max(counts);
-}
-
 /// ", on H100 SXM (sm_90, 132 SMs)", and the code's architecture where all have one that differs.
 std::string targets_text(const Report& report) {
   const std::vector<Gpu>& gpus = report.options.gpus;
@@ -158,17 +143,17 @@ std::string opening_line(const Report& report) {
   }
   // With several GPUs a kernel is one line, however many of them run it.
   const KernelLines kernels = kernel_lines(report, false);
-  Count shown = 0;
+  Instances shown;
   for (const KernelLine& line : kernels) {
-    shown += instances_in(line);
+    const Instances own = instances_in(line);
+    shown = {shown.kernels + own.kernels, shown.launches + own.launches};
   }
-  const bool folded = report.options.gpus.size() > 1;
-  const Count matched = folded ? shown : std::max(static_cast<Count>(report.matched), shown);
+  const std::string count =
+      report.matched > report.kernels.size()
+          ? grouped(shown.kernels) + " of " + counted(static_cast<Count>(report.matched), "kernel")
+          : kernels_with_launches(shown.kernels, shown.launches);
   const std::vector<std::string> facts = headline_facts(report, kernels);
-  const Count repeats = shown < matched ? 0 : further_launches(report);
-  return fmt::format("{}{}{} in {}{}{}", shown < matched ? grouped(shown) + " of " : "",
-                     counted(matched - repeats, "kernel"),
-                     repeats > 0 ? " with " + counted(matched, "launch") : "",
+  return fmt::format("{} in {}{}{}", count,
                      files.size() == 1 ? std::string(*files.begin())
                                        : counted(std::ssize(files), "file"),
                      targets_text(report), facts.empty() ? "" : ": " + join(facts, "; "));
@@ -194,7 +179,7 @@ Table summary_table(const Report& report, std::size_t most_limiters) {
     }
   }
   Table table{{{by_gpu ? "GPU" : "arch"},
-               {"kernels", Content::number},
+               {report.launch_of.empty() ? "kernels" : "launches", Content::number},
                {"lowest", Content::number},
                {"median", Content::number},
                {"highest", Content::number},

@@ -10,6 +10,7 @@ struct ReportRow {
   const Kernel* kernel;
   const Plan* plan;
   std::size_t gpu; ///< An index into the options' GPUs; 0 if there are none.
+  bool is_further_launch;
 };
 
 /// The worst first. Never empty.
@@ -19,8 +20,13 @@ using KernelLines = std::vector<KernelLine>;
 /// In the order for people. `group` folds each template's instances.
 KernelLines kernel_lines(const Report& report, bool group);
 
-/// The most of the line's rows that any one GPU has.
-Count instances_in(const KernelLine& line);
+struct Instances {
+  Count kernels = 0;
+  Count launches = 0;
+};
+
+/// The most that any one GPU has in the line.
+Instances instances_in(const KernelLine& line);
 
 /// The distinct plans behind `lines`.
 std::vector<const Plan*> plans_of(const KernelLines& lines);

@@ -47,6 +47,9 @@ inline constexpr std::string_view how_to_give_shared = ". Give it with --dynamic
 /// What `assumptions_note` says of the dynamic shared memory, for a result that keeps no plans.
 std::string no_shared_note();
 
+/// "2 kernels", or "2 kernels with 5 launches".
+std::string kernels_with_launches(Count kernels, Count launches);
+
 /// Grouped, or `unknown`.
 template <class Number>
 std::string figure_text(const std::optional<Number>& value, const char* unknown = "?") {

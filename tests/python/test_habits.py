@@ -64,6 +64,12 @@ def test_a_pickle_needs_no_file(demo, tmp_path):
     assert {(k.block_size, k.block_size_source) for k in pickle.loads(stored)} == {(96, "config")}
 
 
+def test_a_pickle_keeps_a_kernels_launches_together(demo, tmp_path):
+    (tmp_path / "warpfit.toml").write_text("[[rule]]\nblock_sizes = [32, 64]\n")
+    report = warpfit.report(demo, kernel="saxpy", gpu="a100", config=tmp_path / "warpfit.toml")
+    assert twin(report).to_text().startswith("1 kernel with 2 launches in")
+
+
 def test_a_report_is_a_sequence(demo):
     report = warpfit.report(demo)
     assert (len(report), list(report), report[-2:]) == (24, report.kernels, report.kernels[-2:])

@@ -61,7 +61,7 @@ def test_search_filter_and_sort(
     kernels = warpfit.json("report", demo)["kernels"]
     page.get_by_role("searchbox").fill("MATMUL sm_8")
     expect(column(page, "Arch")).to_have_text(["sm_80", "sm_89"])
-    expect(page.locator(".count")).to_have_text("2 of 24 kernels")
+    expect(page.locator(".count")).to_have_text("2 of 24 rows")
     page.get_by_role("searchbox").fill("no such kernel")
     expect(page.locator(".detail")).to_have_text("No kernel matches.")
     page.get_by_role("searchbox").fill("")

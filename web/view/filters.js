@@ -111,7 +111,7 @@ export function filterBar(rows, show) {
     const tests = [...menus.flatMap((menu) => menu.tests()), ...words.map(wordTest)];
     const passed = rows.filter((row) => tests.every((test) => test(row)));
     count.value =
-      (tests.length > 0 ? `${grouped(passed.length)} of ` : "") + counted(rows.length, "kernel");
+      (tests.length > 0 ? `${grouped(passed.length)} of ` : "") + counted(rows.length, "row");
     show(passed);
   };
   const bar = html(
