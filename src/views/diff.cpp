@@ -143,7 +143,7 @@ std::span<const Change> changes_with(const Diff& diff, Effect effect) {
   return std::ranges::equal_range(diff.changed, effect, {}, &Change::effect);
 }
 
-std::string heading_of(const Diff& diff) {
+std::string outcome_text(const Diff& diff) {
   const DiffCounts& counts = diff.counts;
   std::vector<std::string> parts;
   for (const auto& [count, label] : {std::pair{counts.regressed, "regressed"},
@@ -160,23 +160,27 @@ std::string heading_of(const Diff& diff) {
   // A kernel can regress on one GPU and improve on another, so it counts on each.
   const std::size_t gpus = diff.options.gpus.size();
   const auto repeats = static_cast<Count>(diff.repeats);
-  std::vector<std::string> summed_over;
-  if (unchanged > 0 && parts.empty() && gpus < 2) {
-    parts.push_back("no change in " + kernels_with_launches(unchanged - repeats, unchanged));
-  } else {
-    if (unchanged > 0) {
-      parts.push_back(grouped(unchanged) + " unchanged");
-    }
-    if (repeats > 0) {
-      summed_over.emplace_back("each kernel's launches");
-    }
-    if (!parts.empty() && gpus > 1) {
-      summed_over.push_back(fmt::format("{} GPUs", gpus));
-    }
+  if (parts.empty() && unchanged == 0) {
+    return "nothing was compared";
   }
-  return fmt::format("{} → {}: {}{}{}", diff.before_name, diff.after_name,
-                     parts.empty() ? "nothing was compared" : join(parts, ", "),
-                     summed_over.empty() ? "" : ", summed over " + listed(summed_over),
+  if (parts.empty() && gpus < 2) {
+    return "no change in " + kernels_with_launches(unchanged - repeats, unchanged);
+  }
+  if (unchanged > 0) {
+    parts.push_back(grouped(unchanged) + " unchanged");
+  }
+  std::vector<std::string> summed_over;
+  if (repeats > 0) {
+    summed_over.emplace_back("each kernel's launches");
+  }
+  if (gpus > 1) {
+    summed_over.push_back(fmt::format("{} GPUs", gpus));
+  }
+  return join(parts, ", ") + (summed_over.empty() ? "" : ", summed over " + listed(summed_over));
+}
+
+std::string heading_of(const Diff& diff) {
+  return fmt::format("{} → {}: {}{}", diff.before_name, diff.after_name, outcome_text(diff),
                      diff.complete ? "" : " (incomplete)");
 }
 

@@ -427,8 +427,9 @@ Instances instances_in(const KernelLine& line) {
   Instances most;
   for (const ReportRow& row : line) {
     Instances& own = by_gpu[row.gpu];
-    most.kernels = std::max(most.kernels, own.kernels += row.is_further_launch ? 0 : 1);
-    most.launches = std::max(most.launches, ++own.launches);
+    own.kernels += row.is_further_launch ? 0 : 1;
+    ++own.launches;
+    most = {std::max(most.kernels, own.kernels), std::max(most.launches, own.launches)};
   }
   return most;
 }
