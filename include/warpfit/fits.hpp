@@ -55,6 +55,7 @@ struct Gap {
 struct Unlaunchable {
   Kernel kernel; ///< If it is PTX, it has only its name and bounds: it fails with any registers.
   Plan plan;
+  bool is_repeat = false; ///< Internal: an earlier entry is another launch of the same kernel.
 };
 
 /// One file that has code from a GPU's vendor. Kernels are counted by distinct name.

@@ -177,7 +177,7 @@ void Gate::judge_coverage(const GpuFit& fit, bool allow_partial) {
                    .gpu = fit.gpu.name,
                    .reason = fit.code == Coverage::partial && allow_partial ? accepted_gap : ""});
   }
-  for (const auto& [kernel, plan] : fit.unlaunchable) {
+  for (const auto& [kernel, plan, is_repeat] : fit.unlaunchable) {
     if (!unlaunchable_.contains({kernel.name, kernel.arch})) {
       ledger_->fail(launch_failure({&kernel, &fit.gpu}, plan), failed_before(kernel, fit.gpu));
     }

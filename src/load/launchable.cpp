@@ -102,7 +102,8 @@ void check_launches(std::span<const Part> parts, std::span<const Row> rows, GpuF
       for (const auto& [row, plan] : outcome.failures) {
         Kernel failing = with_listed_launch(kernel->whole(part.unit->file), *row);
         failing.static_shared_bytes = as_built_for(failing, fit.gpu).static_shared_bytes;
-        fit.unlaunchable.push_back({std::move(failing), *plan});
+        const bool is_repeat = row != outcome.failures.front().first;
+        fit.unlaunchable.push_back({std::move(failing), *plan, is_repeat});
       }
       undecided += outcome.is_undecided ? 1 : 0;
       if (undecided != 0 && !first_undecided) {

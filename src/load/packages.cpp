@@ -78,7 +78,8 @@ std::vector<std::size_t> first_alternatives(std::span<const Library> libraries) 
   return first;
 }
 
-using Failures = std::multimap<std::string_view, const Unlaunchable*>; ///< By their files.
+/// Each kernel's first, by their files.
+using Failures = std::multimap<std::string_view, const Unlaunchable*>;
 
 class PackageJudge {
 public:
@@ -251,19 +252,16 @@ private:
       }
     }
     const Unlaunchable* first = nullptr;
-    std::set<std::pair<std::uint32_t, std::string_view>> kernels; // Each may fail several launches.
     for (const auto& [file, part] : files) {
       for (auto [at, end] = unlaunchable.equal_range(file); at != end; ++at) {
         parts.push_back(part);
         first = first != nullptr ? first : at->second;
-        kernels.emplace(at->second->kernel.unit, at->second->kernel.name);
       }
     }
     if (first != nullptr) {
       const Problem& problem = first->plan.problems.front();
       const std::string others =
-          kernels.size() > 1 ? fmt::format(", like {} more,", grouped(std::ssize(kernels) - 1))
-                             : "";
+          parts.size() > 1 ? fmt::format(", like {} more,", grouped(std::ssize(parts) - 1)) : "";
       faults_.push_back({FitCause::cannot_launch,
                          fmt::format("{}{} cannot launch, as {}", quoted_name(first->kernel),
                                      others, problem.clause),
@@ -318,7 +316,9 @@ void judge_packages(std::span<const Part> parts, const PackageQuery& query, GpuF
   }
   Failures unlaunchable;
   for (const Unlaunchable& failure : fit.unlaunchable) {
-    unlaunchable.emplace(failure.kernel.file, &failure);
+    if (!failure.is_repeat) {
+      unlaunchable.emplace(failure.kernel.file, &failure);
+    }
   }
   std::set<std::string_view> blamed;
   std::vector<Diagnostic> unchecked;

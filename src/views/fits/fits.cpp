@@ -21,7 +21,7 @@ void write_fits_html(const Fits& result, const Writer& out) {
 
 /// The figures of a plan are left out: for PTX they rest on registers that nobody knows.
 void write_unlaunchable(const Unlaunchable& failure, ValueWriter& out) {
-  const auto& [kernel, plan] = failure;
+  const auto& [kernel, plan, is_repeat] = failure;
   out.member("name", kernel.name);
   out.member("demangled", demangle(kernel.name));
   out.member("file", kernel.file);

@@ -54,3 +54,19 @@ def test_fits_counts_the_kernels_that_fail(warpfit, log, flags):
     both = write_log(log, {"thrice": 200, "twin": 200})
     text = words(warpfit, "fits", both, "--gpu=h100", "--block=512")
     assert "like 1 more, cannot launch" in text
+
+
+def test_fits_counts_each_kernel_of_one_name(warpfit, log, flags):
+    log.write_text(log.read_text() * 3)
+    assert "'thrice', like 2 more, cannot" in words(warpfit, "fits", log, "--gpu=h100", *flags)
+
+
+def test_warnings_count_kernels(warpfit, tmp_path):
+    rules = tmp_path / "rules.toml"
+    rules.write_text("[[rule]]\nblock_sizes = [512, 1024]\n")
+    future = write_log(tmp_path / "future.log", {"k": 32}, "sm_990")
+    assert "no occupancy for 1 kernel:" in warpfit(future, "--config", rules, status=None).stderr
+    ptx = tmp_path / "k.ptx"
+    ptx.write_text(".version 8.0\n.target sm_80\n.address_size 64\n.visible .entry k() { ret; }\n")
+    undecided = warpfit("fits", ptx, "--gpu=h100", "--config", rules, status=2).stderr
+    assert "whether 1 kernel ('k'" in undecided
